@@ -1,0 +1,1 @@
+taskwell_add_folders(tasks jobs web)

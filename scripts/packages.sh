@@ -1,0 +1,60 @@
+# System packages, by what they are needed for, and how they get installed. Sourced by ./dev.
+
+packages_run=(
+  g++ cmake ninja-build pkg-config
+  libsqlite3-dev libpq-dev libcctz-dev libfmt-dev nlohmann-json3-dev tzdata
+  libcli11-dev libtomlplusplus-dev libspdlog-dev
+  boost node
+)
+packages_test=(
+  libgtest-dev libgmock-dev librapidcheck-dev curl
+)
+packages_lint=(clang-format-19 clang-tidy-19 shellcheck)
+packages_sanitize=(clang-19 libclang-rt-19-dev)
+packages_bench=(
+  libtbb-dev
+)
+
+installed() { [[ $(dpkg-query -W -f '${db:Status-Status}' "$1" 2>/dev/null) == installed ]]; }
+
+# Prints the Debian or Ubuntu packages that supply $1, when this machine lacks it.
+missing_packages() {
+  case $1 in
+    node) command -v npm >/dev/null || echo nodejs npm ;;
+    boost)
+      local version=1.81
+      [[ $system == debian-12 ]] || version=1.83
+      missing_packages "libboost$version-dev"
+      missing_packages "libboost-url$version-dev"
+      ;;
+    *) installed "$1" || echo "$1" ;;
+  esac
+}
+
+as_root() {
+  if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+# need GROUP...: installs what the groups need, or lists it on a system that we do not know.
+need() {
+  local group name wanted=() missing=() system
+  for group in "$@"; do
+    local -n names=packages_$group
+    wanted+=("${names[@]}")
+  done
+  # shellcheck source=/dev/null
+  system=$(source /etc/os-release 2>/dev/null && echo "$ID-${VERSION_ID:-}") || system=unknown
+  if [[ $system != debian-1[23] && $system != ubuntu-24.04 ]]; then
+    echo "Packages are installed automatically only on Debian 12 and 13 and Ubuntu 24.04." >&2
+    echo "Here, install your system's equivalents of: ${wanted[*]}" >&2
+    return
+  fi
+  for name in "${wanted[@]}"; do
+    read -ra found <<<"$(missing_packages "$name" | xargs)"
+    missing+=("${found[@]}")
+  done
+  ((${#missing[@]} > 0)) || return 0
+  echo "Installing: ${missing[*]}" >&2
+  as_root apt-get update -qq
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
+}

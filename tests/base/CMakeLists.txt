@@ -1,0 +1,1 @@
+taskwell_test(base_tests SOURCES base_test.cpp LIBRARIES taskwell::runtime)
