@@ -17,8 +17,6 @@ struct ChildOptions;
 struct JobOrigin;
 template <class Args, class Result>
 class Kind;
-template <class Result>
-class Job;
 
 namespace detail {
 
@@ -64,6 +62,10 @@ class JobAccess {
   /// The latest checkpoint of this or an earlier attempt.
   template <class T>
   [[nodiscard]] std::optional<T> last_checkpoint() const;
+
+  /// Shows `value` beside the job's progress. Only the latest is kept; at most 64 KiB.
+  template <class T>
+  void report(const T& value);
 
   /// Adds a job that is committed with this attempt's success. This job's dependants wait for it too.
   template <class Args, class Result>

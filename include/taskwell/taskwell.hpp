@@ -1,0 +1,8 @@
+#pragma once
+
+// Everything in Taskwell. A program that links only taskwell::runtime includes <taskwell/runtime.hpp>.
+
+#include <taskwell/instant.hpp>
+#include <taskwell/runtime.hpp>
+#include <taskwell/schedule.hpp>
+#include <taskwell/scheduler.hpp>
