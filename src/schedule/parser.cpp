@@ -166,6 +166,17 @@ NodePtr apply(const Clause& clause, NodePtr node, const Zone* zone) {
   return make_between(std::move(node), read_moment(ends->first, zone), read_moment(ends->second, zone));
 }
 
+/// A misspelt keyword would otherwise be reported as too many cron fields.
+void refuse_misspelt_keyword(std::string_view cron_text) {
+  const Words words = split_words(cron_text);
+  const std::size_t fields = cron_text.starts_with('@') ? 1 : 5;
+  for (std::size_t i = fields; i < std::min(words.size(), fields + 2); ++i) {
+    if (words[i].size() < 4 || is_weekday(words[i].substr(0, 3))) continue;
+    const std::string hint = did_you_mean(words[i], {keywords.begin(), keywords.end()});
+    if (!hint.empty()) refuse("schedule", in_quotes(words[i]) + " is not a keyword" + hint);
+  }
+}
+
 class Builder {
  public:
   Builder(const ScheduleRegistry& custom, Budget& budget) : custom_{custom}, budget_{budget} {}
@@ -204,7 +215,10 @@ class Builder {
       if (head == "quartz") return parse_quartz(rest.substr(1), zone);
       if (head == "systemd") return parse_systemd(rest.substr(1), zone);
     }
-    if (!is_letter(text.front())) return parse_cron(text, zone);
+    if (!is_letter(text.front())) {
+      refuse_misspelt_keyword(text);
+      return parse_cron(text, zone);
+    }
     const std::string hint = did_you_mean(head, {"every", "quartz:", "systemd:", "DTSTART", "custom",
                                                  "@hourly", "@daily", "@weekly", "@monthly", "@yearly"});
     refuse(

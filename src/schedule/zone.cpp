@@ -75,15 +75,15 @@ std::vector<Zone::Span> load_spans(const std::string& name) {
 /// The zones in use. They are facts about the machine and never change, so runtimes may share them.
 class Database {
  public:
-  const Zone& find(std::string_view name) {
+  const Zone& find(std::string_view name, std::string_view where) {
     const std::string key = lower(name);
     const std::scoped_lock lock{mutex_};
     if (const auto found = loaded_.find(key); found != loaded_.end()) return found->second;
     for (const std::string& known : names_) {
       if (lower(known) == key) return loaded_.try_emplace(key, known, load_spans(known)).first->second;
     }
-    refuse("zone", in_quotes(name) + " is unknown" +
-                       (names_.size() == 1 ? "; is tzdata installed?" : suggest(name, names_)));
+    refuse(where, in_quotes(name) + " is unknown" +
+                      (names_.size() == 1 ? "; is tzdata installed?" : suggest(name, names_)));
   }
 
  private:
@@ -130,7 +130,8 @@ Zone::Zone(std::string name, std::vector<Span> spans) : name_{std::move(name)}, 
 const Zone& Zone::named(std::string_view name) {
   // Never destroyed, so that schedules stay usable while the program exits.
   static auto* const database = new Database;
-  return name.empty() ? database->find(local_zone_name()) : database->find(trim(name));
+  if (!name.empty()) return database->find(trim(name), "zone");
+  return database->find(local_zone_name(), "the machine's zone");
 }
 
 }  // namespace schedules
