@@ -7,6 +7,7 @@ packages_run=(
   boost node
 )
 packages_test=(
+  browser nginx-light
   libgtest-dev libgmock-dev librapidcheck-dev curl
 )
 packages_lint=(clang-format-19 clang-tidy-19 shellcheck)
@@ -22,6 +23,13 @@ installed() { [[ $(dpkg-query -W -f '${db:Status-Status}' "$1" 2>/dev/null) == i
 missing_packages() {
   case $1 in
     node) command -v npm >/dev/null || echo nodejs npm ;;
+    browser)
+      [[ -z ${CHROMIUM:-} ]] && ! command -v chromium >/dev/null || return 0
+      [[ $system == ubuntu-* ]] || { echo chromium && return; }
+      # Ubuntu's is a snap, so the tests fetch Playwright's build, which needs these.
+      for name in lib{asound2,atk-bridge2.0-0,cups2}t64 lib{cairo2,gbm1,nss3,pango-1.0-0} \
+        libx{composite1,damage1,fixes3,kbcommon0,randr2} fonts-liberation; do missing_packages "$name"; done
+      ;;
     boost)
       local version=1.81
       [[ $system == debian-12 ]] || version=1.83

@@ -1,4 +1,11 @@
 import { render } from "preact";
+import { App } from "./App";
+import { goLive } from "./live/live";
 import "./styles/base.css";
+import "./styles/shell.css";
+import "./styles/controls.css";
+import "./styles/data.css";
+import "./styles/views.css";
 
-render(<h1>Taskwell</h1>, document.body);
+render(<App />, document.body);
+void goLive();

@@ -1,0 +1,117 @@
+import { useMemo } from "preact/hooks";
+import { path } from "../api/api";
+import { type State, states, type Step, type Workflow as Data } from "../api/types";
+import { capital, jobTitle, needsText, number } from "../format";
+import { useResource } from "../live/resource";
+import { jobLink, jobsLink } from "../route";
+import { Icon } from "../ui/Icon";
+import { Card, Loaded } from "../ui/layout";
+import { Bar, Elapsed } from "../ui/values";
+import { arrange, type Box, boxSize, type Line, toBoxes } from "./graph";
+import { JobTable } from "./JobTable";
+
+/** Past these, a drawing takes seconds to lay out and cannot be read. */
+const most = { boxes: 150, lines: 400 };
+
+const byUrgency: State[] = ["failed", "running", "queued", "waiting", "cancelled", "succeeded"];
+const stateOf = ({ jobs }: Box) =>
+  byUrgency.find((state) => jobs.some((job) => job.state === state)) ?? "waiting";
+
+function StepBox({
+  box,
+  workflow,
+  corner,
+}: {
+  box: Box;
+  workflow: string;
+  corner?: { left: number; top: number };
+}) {
+  const { first, jobs } = box;
+  const state = stateOf(box);
+  const many = jobs.length > 1;
+  const ended = jobs.filter(({ done }) => done).length;
+  const title = many ? `${number(jobs.length)} × ${first.kind}` : jobTitle(first);
+  return (
+    <a
+      class={`step ${state}`}
+      href={many ? jobsLink({ workflow, kind: first.kind }) : jobLink(first.id)}
+      title={first.error ?? title}
+      style={{ ...corner, ...boxSize }}
+    >
+      <Icon name={state} />
+      <strong class="clip">{title}</strong>
+      <small class="clip">
+        {many ? `${number(ended)} ended` : capital(state)}
+        {!many && first.started_at && (first.done || state === "running") && (
+          <>
+            {" · "}
+            <Elapsed from={first.started_at} to={first.finished_at} />
+          </>
+        )}
+      </small>
+      {state === "running" && (
+        <Bar label={title} percent={many ? (100 * ended) / jobs.length : first.progress.percent} />
+      )}
+    </a>
+  );
+}
+
+function Drawing({ id, boxes, lines }: { id: string; boxes: Box[]; lines: Line[] }) {
+  // The layout is worked out again only when steps are added.
+  const shape = JSON.stringify([boxes.map((box) => box.id), lines]);
+  const { width, height, corners, paths } = useMemo(
+    () => arrange(...(JSON.parse(shape) as [string[], Line[]])),
+    [shape],
+  );
+  const stateById = new Map(boxes.map((box) => [box.id, stateOf(box)]));
+  return (
+    <div class="scroll canvas">
+      <div class="graph" style={{ width, height }}>
+        <svg width={width} height={height} aria-hidden="true">
+          {lines.map(([from, to, needs], at) => (
+            <path key={`${from} ${to}`} d={paths[at]} class={`${stateById.get(from) ?? ""} on-${needs}`}>
+              <title>{needsText[needs]}</title>
+            </path>
+          ))}
+        </svg>
+        {boxes.map((box, at) => (
+          <StepBox key={box.id} box={box} workflow={id} corner={corners[at]} />
+        ))}
+      </div>
+    </div>
+  );
+}
+
+function Steps({ id, steps }: { id: string; steps: Step[] }) {
+  const { boxes, lines } = useMemo(() => toBoxes(steps), [steps]);
+  if (boxes.length === 0) return <p class="body muted">It has no steps yet.</p>;
+  if (boxes.length <= most.boxes && lines.length <= most.lines)
+    return <Drawing id={id} boxes={boxes} lines={lines} />;
+  const urgent = byUrgency.flatMap((state) =>
+    steps.map(({ job }) => job).filter((job) => job.state === state),
+  );
+  return (
+    <>
+      <p class="body muted">
+        This workflow is too large to draw. Its failed and running steps come first here.
+      </p>
+      <JobTable jobs={urgent.slice(0, 20)} />
+    </>
+  );
+}
+
+export function Workflow({ id }: { id: string }) {
+  const workflow = useResource<Data>(path`workflows/${id}`);
+  const counts = workflow.data?.counts;
+  const summary =
+    counts && states.filter((state) => counts[state] > 0).map((state) => `${number(counts[state])} ${state}`);
+  return (
+    <Card
+      title="Steps"
+      note={summary?.join(" · ")}
+      actions={<a href={jobsLink({ workflow: id })}>As a list</a>}
+    >
+      <Loaded from={workflow}>{({ steps }) => <Steps id={id} steps={steps} />}</Loaded>
+    </Card>
+  );
+}
