@@ -1,7 +1,6 @@
 #include "schedule/calendar.hpp"
 
 #include <array>
-#include <bit>
 
 #include <taskwell/text.hpp>
 
@@ -9,11 +8,6 @@
 
 namespace taskwell::schedules {
 namespace {
-
-constexpr int none = 64;
-
-/// The smallest member of `bits` at or above `value`, or `none`.
-int first_member(Bits bits, int value) { return std::countr_zero(bits >> value << value); }
 
 /// A month's shape, which is all that decides which of its days match.
 struct Shape {
@@ -90,6 +84,7 @@ class Calendar final : public Node {
   // Each `first_` function gives the first match at or after its argument, or `never`.
 
   Millis first_reading(Millis local, Budget& budget) const {
+    budget.spend(std::ssize(fields_.fine_seconds));
     local = std::max(local, earliest);
     const Day today = floor_div(local, one_day);
     const Millis time = first_time(local - today * one_day);
@@ -104,7 +99,7 @@ class Calendar final : public Node {
       const int length = month_length(year, month);
       if (has(fields_.months, month) && fields_.years[year - first_year]) {
         const int found = first_member(days_[length - 28][weekday_of(start)], day);
-        if (found != none) return start + found - 1;
+        if (found != no_member) return start + found - 1;
       }
       start += length;
       day = 1;
@@ -129,16 +124,16 @@ class Calendar final : public Node {
         if (rest != never) return at(hour, minute, rest);
       }
       const int later = first_member(fields_.minutes, minute + 1);
-      if (later != none) return at(hour, later, first_second_);
+      if (later != no_member) return at(hour, later, first_second_);
     }
     const int later = first_member(fields_.hours, hour + 1);
-    return later == none ? never : at(later, first_member(fields_.minutes, 0), first_second_);
+    return later == no_member ? never : at(later, first_member(fields_.minutes, 0), first_second_);
   }
 
   [[nodiscard]] Millis first_second(Millis within_minute) const {
     if (fields_.fine_seconds.empty()) {
       const int second = first_member(fields_.seconds, static_cast<int>((within_minute + 999) / one_second));
-      return second == none ? never : second * one_second;
+      return second == no_member ? never : second * one_second;
     }
     Millis best = never;
     for (const Series& series : fields_.fine_seconds) {

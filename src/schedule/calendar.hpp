@@ -1,6 +1,7 @@
 // The one matcher behind cron, Quartz and systemd expressions.
 #pragma once
 
+#include <bit>
 #include <bitset>
 #include <string>
 #include <vector>
@@ -15,6 +16,11 @@ using Bits = std::uint64_t;
 constexpr Bits bit(int value) { return Bits{1} << value; }
 constexpr bool has(Bits bits, int value) { return (bits & bit(value)) != 0; }
 constexpr Bits bit_range(int first, int last) { return bit(last + 1) - bit(first); }
+
+inline constexpr int no_member = 64;
+
+/// The smallest member of `bits` at or above `value`, or `no_member`.
+constexpr int first_member(Bits bits, int value) { return std::countr_zero(bits >> value << value); }
 
 inline constexpr Bits all_month_days = bit_range(1, 31);
 inline constexpr Bits all_weekdays = bit_range(0, 6);

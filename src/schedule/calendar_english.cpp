@@ -48,14 +48,14 @@ std::string describe_month_days(const MonthDays& days) {
   return english::list(items);
 }
 
-std::string describe_weekdays(const Weekdays& days) {
+std::string describe_weekdays(const Weekdays& days, std::string_view conjunction) {
   std::vector<std::string> items;
-  if (days.every != 0) items.push_back(english::weekdays(members(days.every)));
+  if (days.every != 0) items.push_back(english::weekdays(members(days.every), conjunction));
   for (const int code : members(days.nth)) {
     items.push_back(fmt::format("the {} {}", english::ordinal(code / 7 + 1), weekday_name(code % 7)));
   }
   for (const int weekday : members(days.last)) items.push_back("the last " + weekday_name(weekday));
-  return english::list(items);
+  return english::list(items, conjunction);
 }
 
 /// Empty for every day of the year.
@@ -69,7 +69,8 @@ std::string describe_days(const CalendarFields& fields) {
   const std::string of_months = " of " + (any_month ? "every month" : months);
   if (fields.either_day ? any_date || any_weekday : any_date && any_weekday) return in_months;
 
-  const std::string weekdays = describe_weekdays(fields.weekdays);
+  const std::string weekdays =
+      describe_weekdays(fields.weekdays, any_date || fields.either_day ? "and" : "or");
   const bool counted = fields.weekdays.nth != 0 || fields.weekdays.last != 0;
   const std::string on_weekdays = " on " + weekdays + (counted ? of_months : in_months);
   if (any_date) return on_weekdays;

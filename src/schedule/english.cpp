@@ -28,11 +28,6 @@ int even_step(const std::vector<int>& values, int size) {
   return size / number;
 }
 
-/// `minute 5` or `minutes 5 and 35`.
-std::string named(std::string_view unit, const std::vector<int>& values) {
-  return fmt::format("{}{} {}", unit, values.size() == 1 ? "" : "s", runs(values));
-}
-
 }  // namespace
 
 std::string list(const std::vector<std::string>& items, std::string_view conjunction) {
@@ -47,7 +42,8 @@ std::string list(const std::vector<std::string>& items, std::string_view conjunc
   return out;
 }
 
-std::string runs(const std::vector<int>& values, const std::function<std::string(int)>& name) {
+std::string runs(const std::vector<int>& values, const std::function<std::string(int)>& name,
+                 std::string_view conjunction) {
   std::vector<std::string> items;
   for (std::size_t first = 0; first < values.size();) {
     std::size_t last = first;
@@ -56,17 +52,21 @@ std::string runs(const std::vector<int>& values, const std::function<std::string
     items.push_back(last == first ? name(values[first]) : name(values[first]) + " to " + name(values[last]));
     first = last + 1;
   }
-  return list(items);
+  return list(items, conjunction);
 }
 
 std::string runs(const std::vector<int>& values) {
   return runs(values, [](int value) { return std::to_string(value); });
 }
 
-std::string weekdays(std::vector<int> values) {
+std::string named(std::string_view unit, const std::vector<int>& values) {
+  return fmt::format("{}{} {}", unit, values.size() == 1 ? "" : "s", runs(values));
+}
+
+std::string weekdays(std::vector<int> values, std::string_view conjunction) {
   std::replace(values.begin(), values.end(), 0, 7);
   std::sort(values.begin(), values.end());
-  return runs(values, [](int weekday) { return weekday_name(weekday % 7); });
+  return runs(values, [](int weekday) { return weekday_name(weekday % 7); }, conjunction);
 }
 
 std::string ordinal(int position) {

@@ -14,11 +14,15 @@ namespace taskwell::schedules::english {
 std::string list(const std::vector<std::string>& items, std::string_view conjunction = "and");
 
 /// Ascending `values` as `1 to 5, 7 and 9`.
-std::string runs(const std::vector<int>& values, const std::function<std::string(int)>& name);
+std::string runs(const std::vector<int>& values, const std::function<std::string(int)>& name,
+                 std::string_view conjunction = "and");
 std::string runs(const std::vector<int>& values);
 
+/// `minute 5` or `minutes 5 and 35`.
+std::string named(std::string_view unit, const std::vector<int>& values);
+
 /// Weekdays, numbered from Sunday, as `Monday to Friday and Sunday`.
-std::string weekdays(std::vector<int> values);
+std::string weekdays(std::vector<int> values, std::string_view conjunction);
 
 /// `3rd`, or when negative `last` and `2nd last`.
 std::string ordinal(int position);

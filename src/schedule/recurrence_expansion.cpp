@@ -194,11 +194,11 @@ class ShortPeriods final : public Expansion {
     auto time = static_cast<int>(std::min(slot, slots_) * unit_);
     while (time < seconds_per_day) {
       if (!has(hours_, time / 3600)) {
-        time += 3600 - time % 3600;
+        time = std::min(first_member(hours_, time / 3600), 24) * 3600;
       } else if (!has(minutes_, time / 60 % 60)) {
-        time += 60 - time % 60;
+        time += std::min(first_member(minutes_, time / 60 % 60), 60) * 60 - time % 3600;
       } else if (!has(seconds_, time % 60)) {
-        ++time;
+        time += std::min(first_member(seconds_, time % 60), 60) - time % 60;
       } else {
         break;
       }

@@ -139,7 +139,7 @@ std::string describe_places(std::vector<int> places) {
   return "the " + english::runs(places, english::ordinal);
 }
 
-std::string describe_weekdays(const std::vector<NthWeekday>& weekdays) {
+std::string describe_weekdays(const std::vector<NthWeekday>& weekdays, std::string_view conjunction) {
   std::vector<int> plain;
   std::vector<std::string> items;
   for (const auto& [nth, weekday] : weekdays) {
@@ -149,17 +149,17 @@ std::string describe_weekdays(const std::vector<NthWeekday>& weekdays) {
       plain.push_back(weekday);
     }
   }
-  if (!plain.empty()) items.insert(items.begin(), english::weekdays(plain));
-  return english::list(items);
+  if (!plain.empty()) items.insert(items.begin(), english::weekdays(plain, conjunction));
+  return english::list(items, conjunction);
 }
 
 std::string describe_times(const Rule& rule) {
   if (rule.frequency >= Frequency::daily) return " " + english::times(rule.hours, rule.minutes, rule.seconds);
   std::string out;
-  if (!rule.hours.empty()) out += " in hour " + english::runs(rule.hours);
-  if (!rule.minutes.empty()) out += " at minute " + english::runs(rule.minutes);
+  if (!rule.hours.empty()) out += " in " + english::named("hour", rule.hours);
+  if (!rule.minutes.empty()) out += " at " + english::named("minute", rule.minutes);
   const bool on_the_minute = rule.seconds == std::vector{0} && rule.frequency != Frequency::secondly;
-  if (!rule.seconds.empty() && !on_the_minute) out += " at second " + english::runs(rule.seconds);
+  if (!rule.seconds.empty() && !on_the_minute) out += " at " + english::named("second", rule.seconds);
   return out;
 }
 
@@ -189,7 +189,7 @@ std::string describe_rule(const Rule& rule) {
   std::vector<std::string> days;
   if (!rule.year_days.empty()) days.push_back(describe_places(rule.year_days) + " day of the year");
   if (!rule.month_days.empty()) days.push_back(describe_places(rule.month_days) + " day of the month");
-  if (!rule.weekdays.empty()) days.push_back(describe_weekdays(rule.weekdays));
+  if (!rule.weekdays.empty()) days.push_back(describe_weekdays(rule.weekdays, days.empty() ? "and" : "or"));
   if (!days.empty()) out += " on " + join({days.begin(), days.end()}, " if it falls on ");
   if (!rule.weeks.empty()) out += " in " + describe_places(rule.weeks) + " week";
   if (!rule.months.empty()) out += " in " + english::runs(rule.months, month_name);
