@@ -1,0 +1,44 @@
+#pragma once
+
+#include <vector>
+
+#include <taskwell/detail/node.hpp>
+
+namespace taskwell::detail {
+
+/// The part of `Promise` that does not depend on the value's type.
+class PromiseBase {
+ public:
+  PromiseBase(const PromiseBase& other) noexcept;
+  PromiseBase(PromiseBase&& other) noexcept = default;
+  PromiseBase& operator=(PromiseBase other) noexcept {
+    std::swap(node_, other.node_);
+    return *this;
+  }
+  ~PromiseBase();
+
+  /// Fails the future, or cancels it when `error` is a Cancelled. Returns false if it had ended.
+  bool set_exception(const std::exception_ptr& error) const;
+
+  // For the layers that are built on promises.
+
+  /// Ends as `source` did, which has failed or was cancelled.
+  void fail_like(Node& source) const;
+  /// Names the work that this promise waits for, so that a waiter can lend its slot to it.
+  void stand_for(std::vector<NodeRef> parts) const;
+  /// Passes stop requests and progress queries on to `body`. Once that has ended, a stop request
+  /// cancels this promise if it is `abortable`. Call it before the future is handed out.
+  void delegate_to(Node& body, bool abortable) const;
+
+ protected:
+  PromiseBase(const NodeOps& ops, PoolCore* pool);
+
+  [[nodiscard]] Node& node() const;
+  /// Has `construct(node, value)` put the value in place, unless the future has ended.
+  bool fulfil(void (*construct)(Node&, void*), void* value) const;
+
+ private:
+  NodeRef node_;
+};
+
+}  // namespace taskwell::detail

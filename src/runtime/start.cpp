@@ -1,0 +1,174 @@
+// How a fresh node gets its options, its prerequisites and its place in a queue.
+
+#include <algorithm>
+
+#include <taskwell/error.hpp>
+#include <taskwell/text.hpp>
+
+#include "runtime/core.hpp"
+#include "runtime/lifecycle.hpp"
+#include "runtime/node_state.hpp"
+
+namespace taskwell::detail {
+namespace {
+
+/// Frees a node that was never started.
+void unmake(Node& node) noexcept {
+  if (node.ops->drop_body != nullptr) node.ops->drop_body(node);
+  delete node.extra;
+  deallocate(&node, node.ops->size + node.edge_count * sizeof(Edge));
+}
+
+Extra& extra_of(Node& node) {
+  if (node.extra == nullptr) node.extra = new Extra;
+  return *node.extra;
+}
+
+/// Whether closing `pool` might leave a task waiting for `source`.
+bool is_foreign(const Node& source, const PoolCore* pool) noexcept {
+  const std::uint32_t state = state_of(source);
+  return !has_ended(state) && (source.pool != pool || (state & (bits::external | bits::immediate)) != 0);
+}
+
+void apply_options(Node& node, PoolCore* pool, const TaskOptions& options, bool waits) {
+  if (pool == nullptr && (options.delay > Duration::zero() || options.timeout)) {
+    throw InvalidArgument{"a delay or a timeout needs a pool, and this future has none; use then(pool, ...)"};
+  }
+  const bool tracked =
+      node.ops->takes_context || !options.name.empty() || options.timeout || options.max_silence;
+  if (!tracked && options.priority == 0 && !(waits && options.delay > Duration::zero())) return;
+  Extra& extra = extra_of(node);
+  extra.priority = options.priority;
+  extra.delay = options.delay;
+  extra.timeout = options.timeout;
+  extra.named = pool != nullptr && !options.name.empty();
+  if (tracked) extra.meter = Meter::make(pool, options.name, options.max_silence);
+}
+
+/// Adds `edge` to the successors of `source`, or fires it if that has ended.
+void link(Edge& edge, Node& source) noexcept {
+  const std::uint32_t state =
+      update(source, [](std::uint32_t now) { return has_ended(now) ? now : now | bits::locked; });
+  if (has_ended(state)) return fire(edge, source);
+
+  // Waits that timed out and cancelled dependants must not pile up on a source that lives long.
+  Edge* stale = nullptr;
+  Edge** place = &source.successors;
+  for (int live = 0; *place != nullptr && live < 4;) {
+    if (has_ended(state_of(*(*place)->owner))) {
+      Edge* const dead = std::exchange(*place, (*place)->next);
+      dead->next = std::exchange(stale, dead);
+    } else {
+      place = &(*place)->next;
+      ++live;
+    }
+  }
+  edge.next = std::exchange(source.successors, &edge);
+  unlock(source, state);
+  while (stale != nullptr) drop_edge(*std::exchange(stale, stale->next));
+}
+
+/// Fills in the edges, and returns how many of them have to be linked.
+std::uint32_t prepare_edges(Node& node, std::uint32_t state, std::span<Node* const> after) noexcept {
+  Edge* edge = edges_of(node).data();
+  std::uint32_t pending = 0;
+  for (Node* source : after) {
+    const bool met = phase_of(state_of(*source)) == bits::succeeded && (state & bits::after_any) == 0;
+    ::new (edge++) Edge{nullptr, &node, met ? nullptr : source};
+    pending += met ? 0 : 1;
+  }
+  return pending;
+}
+
+NodeRef start(Node& node, PoolCore* pool, const TaskOptions* options, std::span<Node* const> after,
+              bool gated) {
+  std::uint32_t state = node.state.load(std::memory_order_relaxed) | (pool == nullptr ? bits::immediate : 0);
+  try {
+    if (options != nullptr || node.ops->takes_context) [[unlikely]] {
+      static const TaskOptions defaults;
+      apply_options(node, pool, options != nullptr ? *options : defaults, !after.empty());
+    }
+    if ((state & bits::immediate) == 0 && std::any_of(after.begin(), after.end(), [&](const Node* source) {
+          return is_foreign(*source, pool);
+        })) {
+      extra_of(node).guest = true;
+    }
+    if (gated && pool->admit(options != nullptr ? options->when_full : WhenFull::wait))
+      state |= bits::counted;
+  } catch (...) {
+    unmake(node);
+    throw;
+  }
+
+  if (pool != nullptr) retain(*pool);
+  node.pool = pool;
+  node.pending = prepare_edges(node, state, after);
+  const bool waits = node.pending != 0;
+  Extra* const extra = node.extra;
+  // The rosters share the node, so it stays locked until it has been given its phase.
+  node.state.store(extra != nullptr ? state | bits::locked : state, std::memory_order_relaxed);
+  if (extra != nullptr && extra->named) pool->core->add_named(node);
+  if (extra != nullptr && extra->guest) pool->guests.add(node);
+
+  if (waits) {
+    unlock(node, state);
+    for (Edge& edge : edges_of(node)) {
+      if (edge.source != nullptr) link(edge, *edge.source);
+    }
+    if (extra != nullptr && extra->guest && pool->queue.sealed()) abort(node);
+  } else if (options != nullptr && options->delay > Duration::zero()) {
+    begin_delay(node, state, options->delay);
+  } else {
+    make_ready(node, state);
+  }
+  return NodeRef::adopt(&node);
+}
+
+bool is_gated(const PoolCore& pool) noexcept { return pool.gate.load(std::memory_order_acquire) != 0; }
+
+}  // namespace
+
+void post(Node& node, PoolCore& pool) {
+  if (is_gated(pool)) [[unlikely]] {
+    start(node, &pool, nullptr, {}, true);
+    return;
+  }
+  node.state.store(bits::queued | bits::detached, std::memory_order_relaxed);
+  node.pool = &pool;  // Not counted: a pool outlives what is in its queue.
+  if (!pool.queue.push(lane_for(pool), node)) [[unlikely]] {
+    unmake(node);
+    pool.refuse();
+  }
+  pool.announce();
+}
+
+NodeRef submit(Node& node, PoolCore& pool, const TaskOptions* options, std::span<Node* const> after) {
+  const bool gated = is_gated(pool);
+  if (gated || options != nullptr || !after.empty() || node.ops->takes_context) {
+    return start(node, &pool, options, after, gated);
+  }
+  node.state.store(bits::queued, std::memory_order_relaxed);
+  node.pool = &pool;
+  retain(pool);
+  if (!pool.queue.push(lane_for(pool), node)) [[unlikely]] {
+    unmake(node);
+    release(pool);
+    pool.refuse();
+  }
+  pool.announce();
+  return NodeRef::adopt(&node);
+}
+
+NodeRef start_cancelled(Node& node, PoolCore& pool) noexcept {
+  node.refs.store(1, std::memory_order_relaxed);
+  node.pool = &pool;
+  retain(pool);
+  abort(node);
+  return NodeRef::adopt(&node);
+}
+
+NodeRef follow(Node& node, PoolCore* pool, const TaskOptions* options, std::span<Node* const> after) {
+  return start(node, pool, options, after, false);
+}
+
+}  // namespace taskwell::detail

@@ -1,0 +1,221 @@
+#include "runtime/thread_cache.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <mutex>
+#include <new>
+#include <vector>
+
+#include "runtime/platform.hpp"
+#include "runtime/pool_core.hpp"
+
+#if defined(__SANITIZE_ADDRESS__)
+#define TASKWELL_ASAN 1
+#elif defined(__has_feature)
+#if __has_feature(address_sanitizer)
+#define TASKWELL_ASAN 1
+#endif
+#endif
+
+namespace taskwell::detail {
+
+constinit thread_local ThreadCache thread_cache{};
+
+namespace {
+
+#ifdef TASKWELL_ASAN
+constexpr std::size_t largest_cached = 0;  // Reused blocks would hide faults from the sanitizer.
+#else
+constexpr std::size_t largest_cached = ThreadCache::largest_block;
+#endif
+
+constexpr std::uint32_t shelf_capacity = 256;
+constexpr std::uint32_t transfer = shelf_capacity / 2;
+constexpr std::uint32_t prefetch_distance = 8;
+constexpr std::int64_t credit_step = 1 << 20;
+
+std::size_t shelf_for(std::size_t bytes) {
+  return (bytes + ThreadCache::block_step - 1) / ThreadCache::block_step;
+}
+
+/// The free blocks that no thread has. Memory is reused and never given back, so it levels off at its peak.
+class Depot {
+ public:
+  /// Never destroyed: a future in static storage may be freed at any point of the process's exit.
+  static Depot& get() {
+    static auto* const depot = new Depot;
+    return *depot;
+  }
+
+  void take(std::size_t shelf, void** blocks, std::size_t count) {
+    const std::scoped_lock lock{mutex_};
+    Stock& stock = stocks_.at(shelf);
+    if (stock.free.size() < count) return carve(stock, shelf * ThreadCache::block_step, blocks, count);
+    const auto from = stock.free.end() - static_cast<std::ptrdiff_t>(count);
+    std::copy(from, stock.free.end(), blocks);
+    stock.free.erase(from, stock.free.end());
+  }
+
+  void give(std::size_t shelf, void* const* blocks, std::size_t count) noexcept {
+    const std::scoped_lock lock{mutex_};
+    std::vector<void*>& free = stocks_.at(shelf).free;
+    free.insert(free.end(), blocks, blocks + count);
+  }
+
+ private:
+  struct Stock {
+    /// Always has room for every block that was made.
+    std::vector<void*> free;
+    std::size_t made = 0;
+  };
+
+  void carve(Stock& stock, std::size_t size, void** blocks, std::size_t count) {
+    if (stock.free.capacity() < stock.made + count) stock.free.reserve(2 * (stock.made + count));
+    if (left_ < size * count) grow();
+    // A shelf is used from its end, so this hands out rising addresses.
+    for (std::size_t i = count; i-- > 0; next_ += size) blocks[i] = next_;
+    left_ -= size * count;
+    stock.made += count;
+  }
+
+  /// Small programs never pay for a huge page.
+  void grow() {
+    const bool huge = chunks_.size() >= 8;
+    const std::size_t bytes = huge ? 4 * huge_page : huge_page / 8;
+    chunks_.reserve(chunks_.size() + 1);
+    chunks_.push_back(::operator new(bytes, std::align_val_t{huge ? huge_page : cache_line}));
+    if (huge) prefer_huge_pages(chunks_.back(), bytes);
+    next_ = static_cast<std::byte*>(chunks_.back());
+    left_ = bytes;
+  }
+
+  std::mutex mutex_;
+  std::array<Stock, std::tuple_size_v<decltype(ThreadCache::shelves)>> stocks_;
+  std::vector<void*> chunks_;
+  std::byte* next_ = nullptr;
+  std::size_t left_ = 0;
+};
+
+void drop_refs(ThreadCache::Credit credit) noexcept {
+  if (credit.pool == nullptr || credit.refs == 0) return;
+  if (credit.pool->refs.fetch_sub(credit.refs, std::memory_order_acq_rel) == credit.refs) delete credit.pool;
+}
+
+/// Has the cache emptied when the thread ends. Returns false if that has happened.
+bool open_cache() noexcept {
+  struct Closer {
+    ~Closer() {
+      thread_cache.closed = true;
+      for (auto& credit : thread_cache.credits) drop_refs(std::exchange(credit, {}));
+      for (std::size_t i = 0; i < thread_cache.shelves.size(); ++i) {
+        const ThreadCache::Shelf shelf = std::exchange(thread_cache.shelves.at(i), {});
+        if (shelf.count != 0) Depot::get().give(i, shelf.blocks, shelf.count);
+        delete[] shelf.blocks;
+      }
+    }
+  };
+  if (thread_cache.closed) return false;
+  static thread_local const Closer closer;
+  return true;
+}
+
+bool open_shelf(ThreadCache::Shelf& shelf) noexcept {
+  if (shelf.blocks == nullptr && open_cache()) {
+    shelf.blocks = new (std::nothrow) void*[shelf_capacity];
+    if (shelf.blocks != nullptr) shelf.capacity = shelf_capacity;
+  }
+  return shelf.blocks != nullptr;
+}
+
+[[gnu::noinline]] void* restock(std::size_t index) {
+  ThreadCache::Shelf& shelf = thread_cache.shelves.at(index);
+  if (!open_shelf(shelf)) {
+    void* block = nullptr;
+    Depot::get().take(index, &block, 1);
+    return block;
+  }
+  Depot::get().take(index, shelf.blocks, transfer);
+  shelf.count = transfer - 1;
+  for (std::uint32_t i = 0; i < prefetch_distance; ++i) prefetch_to_write(shelf.blocks[shelf.count - i]);
+  return shelf.blocks[shelf.count];
+}
+
+[[gnu::noinline]] void overflow(std::size_t index, void* block) noexcept {
+  ThreadCache::Shelf& shelf = thread_cache.shelves.at(index);
+  if (!open_shelf(shelf)) return Depot::get().give(index, &block, 1);
+  if (shelf.count == shelf.capacity) {
+    shelf.count -= transfer;
+    Depot::get().give(index, shelf.blocks + shelf.count, transfer);
+  }
+  shelf.blocks[shelf.count++] = block;
+}
+
+ThreadCache::Credit& credit_for(const PoolCore& pool) noexcept {
+  return thread_cache.credits[pool.serial_number % thread_cache.credits.size()];
+}
+
+[[gnu::noinline]] void retain_uncached(PoolCore& pool) noexcept {
+  const bool open = open_cache();
+  pool.refs.fetch_add(open ? credit_step + 1 : 1, std::memory_order_relaxed);
+  if (open) drop_refs(std::exchange(credit_for(pool), {&pool, credit_step}));
+}
+
+[[gnu::noinline]] void release_uncached(PoolCore& pool) noexcept {
+  const ThreadCache::Credit one{&pool, 1};
+  drop_refs(open_cache() ? std::exchange(credit_for(pool), one) : one);
+}
+
+}  // namespace
+
+void* allocate(std::size_t bytes) {
+  if (bytes > largest_cached) [[unlikely]] {
+    return ::operator new(bytes, std::align_val_t{alignof(Node)});
+  }
+  ThreadCache::Shelf& shelf = thread_cache.shelves[shelf_for(bytes)];
+  if (shelf.count == 0) [[unlikely]] {
+    return restock(shelf_for(bytes));
+  }
+  const std::uint32_t top = --shelf.count;
+  // The block was last used on another core, most likely.
+  if (top >= prefetch_distance) {
+    const auto* const soon = static_cast<std::byte*>(shelf.blocks[top - prefetch_distance]);
+    prefetch_to_write(soon);
+    prefetch_to_write(soon + bytes - 1);
+  }
+  return shelf.blocks[top];
+}
+
+void deallocate(void* block, std::size_t bytes) noexcept {
+  if (bytes > largest_cached) [[unlikely]] {
+    return ::operator delete(block, std::align_val_t{alignof(Node)});
+  }
+  ThreadCache::Shelf& shelf = thread_cache.shelves[shelf_for(bytes)];
+  if (shelf.count == shelf.capacity) [[unlikely]] {
+    return overflow(shelf_for(bytes), block);
+  }
+  shelf.blocks[shelf.count++] = block;
+}
+
+void retain(PoolCore& pool) noexcept {
+  ThreadCache::Credit& credit = credit_for(pool);
+  // The last reference stays, so that `credit.pool` never dangles.
+  if (credit.pool != &pool || credit.refs == 1) [[unlikely]] {
+    return retain_uncached(pool);
+  }
+  --credit.refs;
+}
+
+void release(PoolCore& pool) noexcept {
+  ThreadCache::Credit& credit = credit_for(pool);
+  if (credit.pool != &pool) [[unlikely]] {
+    return release_uncached(pool);
+  }
+  ++credit.refs;
+}
+
+unsigned assign_thread_number() noexcept {
+  static std::atomic<unsigned> threads{0};
+  return thread_cache.number = threads.fetch_add(1, std::memory_order_relaxed) | 1U << 31U;
+}
+
+}  // namespace taskwell::detail
