@@ -65,20 +65,20 @@ std::string describe_days(const CalendarFields& fields) {
   const bool any_weekday = fields.weekdays.every == all_weekdays;
   const bool any_month = fields.months == all_months;
   const std::string months = english::runs(members(fields.months), month_name);
-  const std::string in_months = any_month ? "" : " in " + months;
+  std::string in_months = any_month ? "" : " in " + months;
   const std::string of_months = " of " + (any_month ? "every month" : months);
   if (fields.either_day ? any_date || any_weekday : any_date && any_weekday) return in_months;
 
   const std::string weekdays =
       describe_weekdays(fields.weekdays, any_date || fields.either_day ? "and" : "or");
   const bool counted = fields.weekdays.nth != 0 || fields.weekdays.last != 0;
-  const std::string on_weekdays = " on " + weekdays + (counted ? of_months : in_months);
+  std::string on_weekdays = " on " + weekdays + (counted ? of_months : in_months);
   if (any_date) return on_weekdays;
 
   const bool one_date = std::has_single_bit(dates.days) && std::has_single_bit(fields.months) &&
                         (dates.from_end | dates.nearest | dates.nearest_from_end) == 0;
-  const std::string on_dates = one_date ? fmt::format(" on {} {}", std::countr_zero(dates.days), months)
-                                        : " on " + describe_month_days(dates) + of_months;
+  std::string on_dates = one_date ? fmt::format(" on {} {}", std::countr_zero(dates.days), months)
+                                  : " on " + describe_month_days(dates) + of_months;
   if (any_weekday) return on_dates;
   return fields.either_day ? on_dates + " and also" + on_weekdays : on_dates + " if it falls on " + weekdays;
 }

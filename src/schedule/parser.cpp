@@ -189,6 +189,7 @@ class Builder {
       zones[i] = outer;
     }
     std::vector<NodePtr> parts;
+    parts.reserve(terms.size());
     for (std::size_t i = 0; i < terms.size(); ++i) parts.push_back(term(terms[i], zones[i]));
     return make_union(parts);
   }

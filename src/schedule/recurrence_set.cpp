@@ -26,10 +26,10 @@ std::vector<std::string> read_lines(std::string_view original) {
   const std::string text = upper(join(split(original, "\\n"), "\n"));
   const auto is_mark = [](char letter) { return std::string_view{":;,="}.find(letter) != npos; };
   std::vector<std::string> lines;
-  const char* previous_end = text.data();
+  std::string_view rest = text;
   for (const std::string_view word : split_words(text)) {
-    const std::string_view gap{previous_end, word.data()};
-    previous_end = word.data() + word.size();
+    const std::string_view gap = rest.substr(0, rest.find_first_not_of(white_space));
+    rest.remove_prefix(gap.size() + word.size());
     const bool folded = gap.find('\n') != npos && gap.back() != '\n';
     if (begins_line(word)) {
       lines.emplace_back(word);

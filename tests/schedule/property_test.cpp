@@ -119,7 +119,7 @@ class Property : public testing::Test {
       for (Minute minute = start; minute <= end; minute += interval) model.firings.insert(minute);
       return model;
     }
-    const Model inner = pick_model(centre, depth - 1);
+    Model inner = pick_model(centre, depth - 1);
     try {
       return pick_combinator(inner, centre, depth);
     } catch (const InvalidArgument& error) {
