@@ -10,6 +10,12 @@ export const compact = (value: number) => short.format(Math.round(value * 100) /
 export const plural = (count: number, noun: string) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 export const capital = (text: string) => text.charAt(0).toUpperCase() + text.slice(1);
 
+/** Slow rates are given by the minute or the hour. */
+export function rate(perSecond: number): string {
+  if (perSecond === 0 || perSecond >= 1) return `${compact(perSecond)}/s`;
+  return perSecond >= 1 / 60 ? `${Math.round(perSecond * 60)}/min` : `${compact(perSecond * 3600)}/h`;
+}
+
 export function bytes(size: number): string {
   const power = Math.min(Math.floor(Math.log10(size || 1) / 3), 4);
   return `${compact(size / 1000 ** power)} ${["B", "kB", "MB", "GB", "TB"][power] ?? ""}`;

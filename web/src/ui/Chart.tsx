@@ -39,7 +39,7 @@ function makePlot(
   const options: uPlot.Options = {
     width: element.clientWidth,
     height,
-    padding: [8, 16, 0, 0],
+    padding: [8, 20, 0, 0],
     legend: { show: false },
     cursor: { y: false, drag: { x: false }, sync: { key: "overview" }, points: { size: 6, fill: line } },
     scales: {
@@ -57,8 +57,8 @@ function makePlot(
       },
       {
         ...axis,
-        size: 54,
-        space: 32,
+        size: 58,
+        space: 26,
         values: (_plot, ticks) => ticks.map((tick) => (tick ? format(tick) : "0")),
       },
     ],

@@ -2,7 +2,7 @@
 import { useMemo, useState } from "preact/hooks";
 import { pretty } from "../api/json";
 import type { Progress, State } from "../api/types";
-import { absolute, between, capital, compact, duration, number, relative } from "../format";
+import { absolute, between, capital, compact, duration, number, rate, relative } from "../format";
 import { useCell } from "../live/cell";
 import { seconds } from "../live/live";
 import { Icon } from "./Icon";
@@ -51,12 +51,12 @@ export function Bar({
 }
 
 export function ProgressBar({ progress, state, full }: { progress: Progress; state: State; full?: boolean }) {
-  const { done, total, percent, rate, remaining_seconds: remaining, stalled } = progress;
+  const { done, total, percent, rate: speed, remaining_seconds: remaining, stalled } = progress;
   const moving = state === "running" && !stalled;
   const count = full ? number : compact;
   const parts = [
     total === null ? done > 0 && `${count(done)} done` : `${count(done)} of ${count(total)}`,
-    moving && rate ? `${compact(rate)}/s` : null,
+    moving && speed ? rate(speed) : null,
     moving && remaining ? `${duration(Math.ceil(remaining))} left` : null,
   ];
   return (

@@ -237,7 +237,13 @@ export function Jobs({ params }: { params: Filter }) {
       <StateTabs filter={filter} kinds={kinds} />
       <div class="toolbar">
         {selected.size > 0 ? (
-          <BulkBar ids={[...selected]} filter={asked} more={next !== null || !!params.cursor} clear={clear} />
+          <BulkBar
+            key={selected.size}
+            ids={[...selected]}
+            filter={asked}
+            more={next !== null || !!params.cursor}
+            clear={clear}
+          />
         ) : (
           <Filters filter={filter} params={params} kinds={kinds} />
         )}

@@ -7,7 +7,7 @@ import {
   type State,
   states,
 } from "../api/types";
-import { capital, compact, duration, number } from "../format";
+import { capital, compact, duration, number, rate } from "../format";
 import { useCell } from "../live/cell";
 import { counts as liveCounts } from "../live/live";
 import { useResource } from "../live/resource";
@@ -66,8 +66,6 @@ function Attention({ items }: { items: Concern[] }) {
   );
 }
 
-const perSecond = (value: number) => `${compact(value)}/s`;
-
 function Charts({ counts, history, drain_seconds: drain }: Data) {
   const { time, succeeded, failed, queued, wait_seconds: waits } = history;
   const since = time.findIndex((at) => at > (time.at(-1) ?? 0) - 60);
@@ -80,8 +78,8 @@ function Charts({ counts, history, drain_seconds: drain }: Data) {
   const toDrain = drain === null ? "none is finishing" : `${duration(Math.ceil(drain))} to drain`;
   return (
     <div class="charts">
-      <Chart title="Throughput" tone="succeeded" {...lastMinute(succeeded, perSecond)} />
-      <Chart title="Failures" tone="failed" {...lastMinute(failed, perSecond)} />
+      <Chart title="Throughput" tone="succeeded" {...lastMinute(succeeded, rate)} />
+      <Chart title="Failures" tone="failed" {...lastMinute(failed, rate)} />
       <Chart title="Waiting time" tone="waiting" leastTop={0.01} {...lastMinute(waits, duration)} />
       <Chart
         title="Backlog"
@@ -97,7 +95,7 @@ function Charts({ counts, history, drain_seconds: drain }: Data) {
   );
 }
 
-const runningShown = 5;
+const runningShown = 4;
 
 function Running() {
   const running = useResource<JobPage>(`jobs?state=running&limit=${runningShown}`);
