@@ -1,0 +1,18 @@
+find_package(TBB QUIET)
+find_package(Boost QUIET)
+# bench/tasks.sh fetches Taskflow into the build folder when the system has none.
+find_path(TASKFLOW_INCLUDE_DIR taskflow/core/task_group.hpp HINTS ${PROJECT_SOURCE_DIR}/build/taskflow/include)
+
+taskwell_program(bench_tasks SOURCES main.cpp taskwell.cpp budgets.cpp LIBRARIES taskwell::runtime)
+if(TBB_FOUND)
+  target_sources(bench_tasks PRIVATE onetbb.cpp)
+  target_link_libraries(bench_tasks PRIVATE TBB::tbb)
+endif()
+if(Boost_FOUND)
+  target_sources(bench_tasks PRIVATE asio.cpp)
+  target_link_libraries(bench_tasks PRIVATE Boost::headers)
+endif()
+if(TASKFLOW_INCLUDE_DIR)
+  target_sources(bench_tasks PRIVATE taskflow.cpp)
+  target_include_directories(bench_tasks SYSTEM PRIVATE ${TASKFLOW_INCLUDE_DIR})
+endif()
