@@ -179,8 +179,17 @@ class Pool {
  private:
   friend detail::PoolCore& detail::core_of(const Pool& pool);
 
+  /// What a task keeps of an element: a value, where the iterator gives a reference or a proxy.
+  template <class Iterator>
+  static auto item_type() {
+    if constexpr (requires { typename std::iter_value_t<Iterator>; }) {
+      return std::type_identity<std::iter_value_t<Iterator>>{};
+    } else {
+      return std::type_identity<std::decay_t<decltype(*std::declval<Iterator&>())>>{};
+    }
+  }
   template <class Range>
-  using Item = std::iter_value_t<decltype(std::begin(std::declval<Range&>()))>;
+  using Item = typename decltype(item_type<decltype(std::begin(std::declval<Range&>()))>())::type;
 
   template <class Range>
   static std::optional<std::size_t> size_of(Range& items) {

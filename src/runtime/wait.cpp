@@ -91,7 +91,7 @@ class Waiter {
 
  private:
   struct Step {
-    NodeRef node;
+    Node* node;
     /// The wait may end without this node.
     bool optional;
     bool expanded = false;
@@ -122,29 +122,29 @@ class Waiter {
     wait_->seen.clear();
     wait_->stalled = false;
     bool ran = false;
-    steps_.clear();
     add(target_, wait_->timed);
     while (!steps_.empty() && !ended(target_)) {
-      Step& step = steps_.back();
-      const std::uint32_t phase = phase_of(state_of(*step.node));
-      if (phase == bits::queued) {
-        const Step queued = std::move(step);
-        steps_.pop_back();
-        if (!try_run(queued)) continue;
-        ran = true;
-        check_interruption();
-        if (wait_->timed && RealClock::now() >= deadline_) break;
-      } else if (has_ended(phase) || std::exchange(step.expanded, true)) {
-        steps_.pop_back();
-      } else {
+      const Step step = steps_.back();
+      if (!step.expanded && !ended(*step.node)) {
+        steps_.back().expanded = true;
         expand(*step.node, step.optional);
+        continue;
       }
+      steps_.pop_back();
+      if (phase_of(state_of(*step.node)) != bits::queued || !try_run(step)) continue;
+      ran = true;
+      check_interruption();
+      if (wait_->timed && RealClock::now() >= deadline_) break;
     }
+    steps_.clear();
+    visited_.clear();
     return ran || ended(target_);
   }
 
   void add(Node& node, bool optional) {
-    if (wait_->seen.insert(&node).second) steps_.push_back({NodeRef{&node}, optional});
+    if (!wait_->seen.insert(&node).second) return;
+    visited_.emplace_back(&node);
+    steps_.push_back({&node, optional});
   }
 
   /// Adds what `node` waits for, and asks to be told when that changes.
@@ -204,6 +204,8 @@ class Waiter {
   NodeRef listener_;
   PoolCore* seat_given_up_ = nullptr;
   std::vector<Step> steps_;
+  /// Held for one walk, so that no address in `seen` is given to another node meanwhile.
+  std::vector<NodeRef> visited_;
 };
 
 [[gnu::noinline]] bool wait_slowly(Worker* worker, Node& target, SteadyTime deadline, WaitFor what) {
