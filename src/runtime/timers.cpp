@@ -16,12 +16,13 @@ bool is_dead(const Node& node) noexcept { return phase_of(state_of(node)) != bit
 
 }  // namespace
 
+Timers::Timers(Core& core) : core_(core), waker_(core.clock()) {}
+
 bool Timers::add(Duration delay, Node& node) {
   const SteadyTime due = later(core_.clock().steady(), delay);
   const std::scoped_lock lock{mutex_};
   if (node.pool->queue.sealed()) return false;
   if (!thread_.joinable()) [[unlikely]] {
-    waker_.emplace(core_.clock());
     thread_ = std::thread{[this] { run(); }};
   }
   heap_.push_back({due, order_++, &node});
@@ -125,10 +126,9 @@ void Timers::run() noexcept {
 void Timers::stop() noexcept {
   std::unique_lock lock{mutex_};
   stopping_ = true;
-  if (!thread_.joinable()) return;
   waker_->wake();
   lock.unlock();
-  thread_.join();
+  if (thread_.joinable()) thread_.join();
   sweep();
   waker_.reset();
 }

@@ -20,7 +20,7 @@ class Core;
 /// does not look for its entry: dead entries are swept when they are the greater part. Thread-safe.
 class Timers {
  public:
-  explicit Timers(Core& core) : core_(core) {}
+  explicit Timers(Core& core);
 
   /// Takes the node's travelling reference. Returns false when its pool is sealed.
   bool add(Duration delay, Node& node);
