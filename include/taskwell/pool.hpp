@@ -124,9 +124,11 @@ class Pool {
         detail::submit(detail::make_node(std::forward<F>(body)), pool, chosen));
   }
 
-  template <std::derived_from<AnyFuture>... F>
-  [[nodiscard]] After<std::array<AnyFuture, sizeof...(F)>> after(const F&... prerequisites) const {
-    return {core(), {prerequisites...}};
+  /// The result refers to the futures that are lvalues, and holds the others.
+  template <class... F>
+    requires(std::derived_from<std::remove_cvref_t<F>, AnyFuture> && ...)
+  [[nodiscard]] After<std::tuple<F...>> after(F&&... prerequisites) const {
+    return {core(), std::tuple<F...>{std::forward<F>(prerequisites)...}};
   }
   template <std::derived_from<AnyFuture> F>
   [[nodiscard]] After<std::vector<AnyFuture>> after(const std::vector<F>& prerequisites) const {

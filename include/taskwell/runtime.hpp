@@ -67,8 +67,8 @@ class Runtime {
     return default_.submit(std::forward<F>(body), options);
   }
   template <class... Futures>
-  [[nodiscard]] auto after(const Futures&... prerequisites) {
-    return default_.after(prerequisites...);
+  [[nodiscard]] auto after(Futures&&... prerequisites) {
+    return default_.after(std::forward<Futures>(prerequisites)...);
   }
   template <class Range, class F>
   auto map(Range&& items, F f, const BatchOptions& options = {}) {

@@ -23,6 +23,10 @@ void notify_now(Node& node) noexcept {
   Edge* in_order = nullptr;
   for (Edge* edge = std::exchange(node.successors, nullptr); edge != nullptr;) {
     Edge* const next = edge->next;
+    prefetch_to_write(edge->owner);
+    // Nodes that were made one after another lie one after another, so this is likely to be needed soon.
+    prefetch_to_write(reinterpret_cast<const std::byte*>(edge) + 8 * cache_line);
+    prefetch_to_write(reinterpret_cast<const std::byte*>(edge) + 9 * cache_line);
     edge->next = in_order;
     in_order = std::exchange(edge, next);
   }

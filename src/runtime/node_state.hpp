@@ -28,15 +28,18 @@ inline std::uint32_t state_of(const Node& node) noexcept {
   return node.state.load(std::memory_order_acquire);
 }
 
+[[gnu::noinline]] inline std::uint32_t state_once_unlocked(const Node& node) noexcept {
+  for (SpinWait spin;; spin()) {
+    if (const std::uint32_t state = state_of(node); (state & bits::locked) == 0) return state;
+  }
+}
+
 /// Replaces the state with `change(state)`, unless that is the same. Returns the state it saw.
 template <class Change>
-std::uint32_t update(Node& node, Change change) noexcept {
-  std::uint32_t state = state_of(node);
-  for (SpinWait spin;;) {
+[[gnu::always_inline]] inline std::uint32_t update(Node& node, Change change) noexcept {
+  for (std::uint32_t state = state_of(node);;) {
     if ((state & bits::locked) != 0) [[unlikely]] {
-      spin();
-      state = state_of(node);
-      continue;
+      state = state_once_unlocked(node);
     }
     const std::uint32_t next = change(state);
     if (next == state ||

@@ -86,7 +86,8 @@ struct PoolCore {  // NOLINT(clang-analyzer-optin.performance.Padding): grouped 
 
   alignas(cache_line) std::atomic<std::uint32_t> cover{0};
   /// Set by a thread that waits for a queued task, so that the watcher does not let a batch build up.
-  alignas(cache_line) std::atomic<bool> hurry{false};
+  /// The watcher only prefetches it.
+  std::atomic<const void*> awaited{nullptr};
   TaskQueue queue;
 
   alignas(cache_line) std::atomic<std::int64_t> refs{0};

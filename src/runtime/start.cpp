@@ -24,19 +24,13 @@ Extra& extra_of(Node& node) {
   return *node.extra;
 }
 
-/// Whether closing `pool` might leave a task waiting for `source`.
-bool is_foreign(const Node& source, const PoolCore* pool) noexcept {
-  const std::uint32_t state = state_of(source);
-  return !has_ended(state) && (source.pool != pool || (state & (bits::external | bits::immediate)) != 0);
-}
-
-void apply_options(Node& node, PoolCore* pool, const TaskOptions& options, bool waits) {
+void apply_options(Node& node, PoolCore* pool, const TaskOptions& options) {
   if (pool == nullptr && (options.delay > Duration::zero() || options.timeout)) {
     throw InvalidArgument{"a delay or a timeout needs a pool, and this future has none; use then(pool, ...)"};
   }
   const bool tracked =
       node.ops->takes_context || !options.name.empty() || options.timeout || options.max_silence;
-  if (!tracked && options.priority == 0 && !(waits && options.delay > Duration::zero())) return;
+  if (!tracked && options.priority == 0 && !(node.pending != 0 && options.delay > Duration::zero())) return;
   Extra& extra = extra_of(node);
   extra.priority = options.priority;
   extra.delay = options.delay;
@@ -46,7 +40,7 @@ void apply_options(Node& node, PoolCore* pool, const TaskOptions& options, bool 
 }
 
 /// Adds `edge` to the successors of `source`, or fires it if that has ended.
-void link(Edge& edge, Node& source) noexcept {
+[[gnu::always_inline]] inline void link(Edge& edge, Node& source) noexcept {
   const std::uint32_t state =
       update(source, [](std::uint32_t now) { return has_ended(now) ? now : now | bits::locked; });
   if (has_ended(state)) return fire(edge, source);
@@ -68,58 +62,70 @@ void link(Edge& edge, Node& source) noexcept {
   while (stale != nullptr) drop_edge(*std::exchange(stale, stale->next));
 }
 
-/// Fills in the edges, and returns how many of them have to be linked.
-std::uint32_t prepare_edges(Node& node, std::uint32_t state, std::span<Node* const> after) noexcept {
+/// Fills in the edges and counts those that have to be linked. Returns whether closing `pool` might
+/// leave the node waiting, because one of them leads out of it.
+bool prepare_edges(Node& node, const PoolCore* pool, std::uint32_t flags,
+                   std::span<Node* const> after) noexcept {
   Edge* edge = edges_of(node).data();
   std::uint32_t pending = 0;
+  bool foreign = false;
   for (Node* source : after) {
-    const bool met = phase_of(state_of(*source)) == bits::succeeded && (state & bits::after_any) == 0;
+    const std::uint32_t state = state_of(*source);
+    const bool met = phase_of(state) == bits::succeeded && (flags & bits::after_any) == 0;
     ::new (edge++) Edge{nullptr, &node, met ? nullptr : source};
     pending += met ? 0 : 1;
+    foreign |=
+        !has_ended(state) && (source->pool != pool || (state & (bits::external | bits::immediate)) != 0);
   }
-  return pending;
+  node.pending = pending;
+  return foreign && (flags & bits::immediate) == 0;
 }
 
-NodeRef start(Node& node, PoolCore* pool, const TaskOptions* options, std::span<Node* const> after,
-              bool gated) {
-  std::uint32_t state = node.state.load(std::memory_order_relaxed) | (pool == nullptr ? bits::immediate : 0);
-  try {
-    if (options != nullptr || node.ops->takes_context) [[unlikely]] {
-      static const TaskOptions defaults;
-      apply_options(node, pool, options != nullptr ? *options : defaults, !after.empty());
-    }
-    if ((state & bits::immediate) == 0 && std::any_of(after.begin(), after.end(), [&](const Node* source) {
-          return is_foreign(*source, pool);
-        })) {
-      extra_of(node).guest = true;
-    }
-    if (gated && pool->admit(options != nullptr ? options->when_full : WhenFull::wait))
-      state |= bits::counted;
-  } catch (...) {
-    unmake(node);
-    throw;
-  }
-
-  if (pool != nullptr) retain(*pool);
-  node.pool = pool;
-  node.pending = prepare_edges(node, state, after);
-  const bool waits = node.pending != 0;
-  Extra* const extra = node.extra;
-  // The rosters share the node, so it stays locked until it has been given its phase.
-  node.state.store(extra != nullptr ? state | bits::locked : state, std::memory_order_relaxed);
-  if (extra != nullptr && extra->named) pool->core->add_named(node);
-  if (extra != nullptr && extra->guest) pool->guests.add(node);
-
-  if (waits) {
+/// Hands a prepared node over to its prerequisites, the timers or its queue.
+[[gnu::always_inline]] inline void launch(Node& node, std::uint32_t state, Duration delay) noexcept {
+  if (node.pending != 0) {
     unlock(node, state);
     for (Edge& edge : edges_of(node)) {
       if (edge.source != nullptr) link(edge, *edge.source);
     }
-    if (extra != nullptr && extra->guest && pool->queue.sealed()) abort(node);
-  } else if (options != nullptr && options->delay > Duration::zero()) {
-    begin_delay(node, state, options->delay);
+  } else if (delay > Duration::zero()) {
+    begin_delay(node, state, delay);
   } else {
     make_ready(node, state);
+  }
+}
+
+[[gnu::noinline]] void start_slowly(Node& node, PoolCore* pool, std::uint32_t state,
+                                    const TaskOptions& options, bool guest, bool gated) {
+  try {
+    apply_options(node, pool, options);
+    if (guest) extra_of(node).guest = true;
+    if (gated && pool->admit(options.when_full)) state |= bits::counted;
+  } catch (...) {
+    unmake(node);
+    throw;
+  }
+  if (pool != nullptr) retain(*pool);
+  // The rosters share the node, so it stays locked until it is launched.
+  node.state.store(state | bits::locked, std::memory_order_relaxed);
+  if (node.extra != nullptr && node.extra->named) pool->core->add_named(node);
+  if (guest) pool->guests.add(node);
+  launch(node, state, options.delay);
+  if (guest && pool->queue.sealed()) abort(node);
+}
+
+NodeRef start(Node& node, PoolCore* pool, const TaskOptions* options, std::span<Node* const> after,
+              bool gated) {
+  const std::uint32_t state =
+      node.state.load(std::memory_order_relaxed) | (pool == nullptr ? bits::immediate : 0);
+  const bool guest = prepare_edges(node, pool, state, after);
+  node.pool = pool;
+  if (options != nullptr || guest || gated || node.ops->takes_context) {
+    static const TaskOptions defaults;
+    start_slowly(node, pool, state, options != nullptr ? *options : defaults, guest, gated);
+  } else {
+    if (pool != nullptr) retain(*pool);
+    launch(node, state, {});
   }
   return NodeRef::adopt(&node);
 }

@@ -63,6 +63,7 @@ class TaskQueue {
   /// Moves up to `most` nodes to `lane` from the next lane after `cursor` that has any, and returns how many.
   std::size_t refill(unsigned lane, std::size_t most, unsigned& cursor);
 
+  void prefetch(unsigned lane) const noexcept { prefetch_to_write(&lanes_[lane]); }
   [[nodiscard]] std::size_t size_hint(unsigned lane) const noexcept { return lanes_[lane].size(); }
   /// All entries, dead ones too, without taking a lock.
   [[nodiscard]] std::size_t size_hint() const noexcept;

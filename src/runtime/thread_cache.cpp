@@ -2,9 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
-#include <mutex>
 #include <new>
-#include <vector>
 
 #include "runtime/platform.hpp"
 #include "runtime/pool_core.hpp"
@@ -26,7 +24,7 @@ namespace {
 #ifdef TASKWELL_ASAN
 constexpr std::size_t largest_cached = 0;  // Reused blocks would hide faults from the sanitizer.
 #else
-constexpr std::size_t largest_cached = ThreadCache::largest_block;
+constexpr std::size_t largest_cached = Depot::largest;
 #endif
 
 constexpr std::uint32_t shelf_capacity = 256;
@@ -34,67 +32,7 @@ constexpr std::uint32_t transfer = shelf_capacity / 2;
 constexpr std::uint32_t prefetch_distance = 8;
 constexpr std::int64_t credit_step = 1 << 20;
 
-std::size_t shelf_for(std::size_t bytes) {
-  return (bytes + ThreadCache::block_step - 1) / ThreadCache::block_step;
-}
-
-/// The free blocks that no thread has. Memory is reused and never given back, so it levels off at its peak.
-class Depot {
- public:
-  /// Never destroyed: a future in static storage may be freed at any point of the process's exit.
-  static Depot& get() {
-    static auto* const depot = new Depot;
-    return *depot;
-  }
-
-  void take(std::size_t shelf, void** blocks, std::size_t count) {
-    const std::scoped_lock lock{mutex_};
-    Stock& stock = stocks_.at(shelf);
-    if (stock.free.size() < count) return carve(stock, shelf * ThreadCache::block_step, blocks, count);
-    const auto from = stock.free.end() - static_cast<std::ptrdiff_t>(count);
-    std::copy(from, stock.free.end(), blocks);
-    stock.free.erase(from, stock.free.end());
-  }
-
-  void give(std::size_t shelf, void* const* blocks, std::size_t count) noexcept {
-    const std::scoped_lock lock{mutex_};
-    std::vector<void*>& free = stocks_.at(shelf).free;
-    free.insert(free.end(), blocks, blocks + count);
-  }
-
- private:
-  struct Stock {
-    /// Always has room for every block that was made.
-    std::vector<void*> free;
-    std::size_t made = 0;
-  };
-
-  void carve(Stock& stock, std::size_t size, void** blocks, std::size_t count) {
-    if (stock.free.capacity() < stock.made + count) stock.free.reserve(2 * (stock.made + count));
-    if (left_ < size * count) grow();
-    // A shelf is used from its end, so this hands out rising addresses.
-    for (std::size_t i = count; i-- > 0; next_ += size) blocks[i] = next_;
-    left_ -= size * count;
-    stock.made += count;
-  }
-
-  /// Small programs never pay for a huge page.
-  void grow() {
-    const bool huge = chunks_.size() >= 8;
-    const std::size_t bytes = huge ? 4 * huge_page : huge_page / 8;
-    chunks_.reserve(chunks_.size() + 1);
-    chunks_.push_back(::operator new(bytes, std::align_val_t{huge ? huge_page : cache_line}));
-    if (huge) prefer_huge_pages(chunks_.back(), bytes);
-    next_ = static_cast<std::byte*>(chunks_.back());
-    left_ = bytes;
-  }
-
-  std::mutex mutex_;
-  std::array<Stock, std::tuple_size_v<decltype(ThreadCache::shelves)>> stocks_;
-  std::vector<void*> chunks_;
-  std::byte* next_ = nullptr;
-  std::size_t left_ = 0;
-};
+std::size_t shelf_for(std::size_t bytes) { return (bytes + Depot::step - 1) / Depot::step; }
 
 void drop_refs(ThreadCache::Credit credit) noexcept {
   if (credit.pool == nullptr || credit.refs == 0) return;
@@ -107,10 +45,9 @@ bool open_cache() noexcept {
     ~Closer() {
       thread_cache.closed = true;
       for (auto& credit : thread_cache.credits) drop_refs(std::exchange(credit, {}));
-      for (std::size_t i = 0; i < thread_cache.shelves.size(); ++i) {
-        const ThreadCache::Shelf shelf = std::exchange(thread_cache.shelves.at(i), {});
-        if (shelf.count != 0) Depot::get().give(i, shelf.blocks, shelf.count);
-        delete[] shelf.blocks;
+      for (auto& shelf : thread_cache.shelves) {
+        if (shelf.count != 0) Depot::get().give({shelf.blocks, shelf.count});
+        delete[] std::exchange(shelf, {}).blocks;
       }
     }
   };
@@ -131,10 +68,10 @@ bool open_shelf(ThreadCache::Shelf& shelf) noexcept {
   ThreadCache::Shelf& shelf = thread_cache.shelves.at(index);
   if (!open_shelf(shelf)) {
     void* block = nullptr;
-    Depot::get().take(index, &block, 1);
+    Depot::get().take(index * Depot::step, {&block, 1});
     return block;
   }
-  Depot::get().take(index, shelf.blocks, transfer);
+  Depot::get().take(index * Depot::step, {shelf.blocks, transfer});
   shelf.count = transfer - 1;
   for (std::uint32_t i = 0; i < prefetch_distance; ++i) prefetch_to_write(shelf.blocks[shelf.count - i]);
   return shelf.blocks[shelf.count];
@@ -142,10 +79,12 @@ bool open_shelf(ThreadCache::Shelf& shelf) noexcept {
 
 [[gnu::noinline]] void overflow(std::size_t index, void* block) noexcept {
   ThreadCache::Shelf& shelf = thread_cache.shelves.at(index);
-  if (!open_shelf(shelf)) return Depot::get().give(index, &block, 1);
+  if (!open_shelf(shelf)) return Depot::get().give({&block, 1});
   if (shelf.count == shelf.capacity) {
-    shelf.count -= transfer;
-    Depot::get().give(index, shelf.blocks + shelf.count, transfer);
+    // The older half goes, so that no block stays behind for long and keeps its page from being reused.
+    Depot::get().give({shelf.blocks, transfer});
+    shelf.count = static_cast<std::uint32_t>(std::copy_n(shelf.blocks + transfer, transfer, shelf.blocks) -
+                                             shelf.blocks);
   }
   shelf.blocks[shelf.count++] = block;
 }

@@ -6,6 +6,8 @@
 
 #include <taskwell/detail/node.hpp>
 
+#include "runtime/depot.hpp"
+
 namespace taskwell::detail {
 
 class Worker;
@@ -13,10 +15,7 @@ class Worker;
 /// What a thread keeps so that the fast path shares no cache line with other threads. It holds memory
 /// and reference counts, as an allocator does, and nothing by which one runtime could affect another.
 struct ThreadCache {
-  static constexpr std::size_t block_step = 16;
-  static constexpr std::size_t largest_block = 512;
-
-  /// Free blocks of one size. Half of them at a time go to and come from a depot that all threads share.
+  /// Free blocks of one size. Half of them at a time go to and come from the Depot.
   struct Shelf {
     void** blocks;
     std::uint32_t count;
@@ -41,7 +40,7 @@ struct ThreadCache {
   /// The thread is ending, so nothing more may be cached.
   bool closed;
   std::array<Credit, 8> credits;
-  std::array<Shelf, largest_block / block_step + 1> shelves;
+  std::array<Shelf, Depot::largest / Depot::step + 1> shelves;
 };
 
 extern constinit thread_local ThreadCache thread_cache;

@@ -29,10 +29,9 @@ bool spin_for(const Node& target, SteadyTime deadline) noexcept {
   const std::uint32_t state = state_of(target);
   if (pool == nullptr || phase_of(state) == bits::delayed || !pool->core->dispatcher().may_poll())
     return false;
-  if (phase_of(state) != bits::running) pool->hurry.store(true, std::memory_order_release);
+  if (phase_of(state) != bits::running) pool->awaited.store(&target, std::memory_order_release);
   for (const SteadyTime until = std::min(deadline, RealClock::now() + spin_time); RealClock::now() < until;) {
     if (ended(target)) return true;
-    spin_pause();
   }
   return false;
 }

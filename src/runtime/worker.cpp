@@ -48,11 +48,18 @@ Node* Worker::take_first() {
 void Worker::serve(Node& first) noexcept {
   const SteadyTime seated = RealClock::now();
   SteadyTime began = seated;
+  bool watching = false;
   for (Node* node = &first;;) {
     std::size_t ran = 0;
     if (node != nullptr) {
       run_entry(*std::exchange(node, nullptr));
       ++ran;
+      // Nothing was announced meanwhile, so the queue is empty. Whoever waited for that task may send
+      // the next at once, and should find a watcher.
+      if (next_ == nullptr && watching && seat->cover.load(std::memory_order_relaxed) == 0) {
+        if ((node = watch(began)) == nullptr) return;
+        continue;
+      }
     }
     const Round round = run_round(ran);
     shelve_next();
@@ -67,9 +74,8 @@ void Worker::serve(Node& first) noexcept {
       if (queue.refill(lane, own < batch_ ? batch_ - own : 1, cursor_) != 0) seat->announce();
       continue;
     }
-    node = watch();
-    if (node == nullptr) return;
-    began = RealClock::now();
+    watching = true;
+    if ((node = watch(began)) == nullptr) return;
   }
 }
 
@@ -117,7 +123,7 @@ bool Worker::must_leave() const noexcept {
   return false;
 }
 
-Node* Worker::watch() noexcept {
+Node* Worker::watch(SteadyTime& now) noexcept {
   PoolCore& pool = *seat;
   const auto allowed = [&] { return pool.attention_above() == 0 || !must_leave(); };
   if (!dispatcher.may_poll()) return nullptr;
@@ -126,17 +132,19 @@ Node* Worker::watch() noexcept {
   if ((cover & PoolCore::wanted) != 0) dispatcher.withdraw(pool);
 
   Node* node = nullptr;
-  const SteadyTime began = RealClock::now();
-  for (SteadyTime now = began, look = began + watch_interval; now - began < watch_time;
-       now = RealClock::now()) {
+  const SteadyTime began = now = RealClock::now();
+  for (SteadyTime look = began + watch_interval; now - began < watch_time; now = RealClock::now()) {
     if (!allowed() || dispatcher.crowded()) break;
-    const bool hurry = pool.hurry.load(std::memory_order_acquire);
-    if (hurry || now >= look) {
-      if (hurry) pool.hurry.store(false, std::memory_order_relaxed);
+    const void* const awaited = pool.awaited.load(std::memory_order_acquire);
+    if (awaited != nullptr || now >= look) {
+      if (awaited != nullptr) {
+        prefetch_to_write(awaited);
+        pool.queue.prefetch(cursor_);
+        pool.awaited.store(nullptr, std::memory_order_relaxed);
+      }
       if ((node = take(allowed)) != nullptr) break;
       look = now + watch_interval;
     }
-    spin_pause();
   }
   pool.cover.fetch_and(~PoolCore::watched);
   if (!pool.queue.empty()) {

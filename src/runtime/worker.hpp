@@ -86,7 +86,8 @@ class Worker {
   Round run_round(std::size_t& ran) noexcept;
   template <class Allowed>
   Node* take(Allowed allowed);
-  [[nodiscard]] Node* watch() noexcept;
+  /// Polls for a task for a moment, unless another worker does. Keeps `now` up to date.
+  [[nodiscard]] Node* watch(SteadyTime& now) noexcept;
   [[nodiscard]] bool must_leave() const noexcept;
   void adapt(std::size_t ran, Duration took) noexcept;
   void run_entry(Node& node) noexcept;
