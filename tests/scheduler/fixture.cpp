@@ -120,6 +120,15 @@ Json result_of(const Job<Json>& job) {
   return result.get();
 }
 
+bool eventually(const std::function<bool()>& holds) {
+  const SteadyTime end = std::chrono::steady_clock::now() + 120s;
+  while (!holds()) {
+    if (std::chrono::steady_clock::now() > end) return false;
+    std::this_thread::sleep_for(2ms);
+  }
+  return true;
+}
+
 std::string waiting_for(const JobSummary& job) {
   std::string text;
   for (const std::string& line : job.waiting_for) text += (text.empty() ? "" : "; ") + line;

@@ -94,6 +94,8 @@ class Node {
 void settle_all(std::initializer_list<Node*> nodes);
 /// Waits for the job's end, and gives its result.
 Json result_of(const Job<Json>& job);
+/// Waits in real time, for what no signal announces. False only after a hang.
+[[nodiscard]] bool eventually(const std::function<bool()>& holds);
 /// The job's `waiting_for`, joined with "; ".
 [[nodiscard]] std::string waiting_for(const JobSummary& job);
 
