@@ -53,7 +53,7 @@ class AsyncTask : public detail::AsyncTaskBase, protected detail::PostExecute<Re
                           1),
         detail::core_of(task_pool()), detail::unless_plain(options), std::array{&prepared.future().node()})};
     call_hook([this, self] { on_pre_execute(); }).on_complete([prepared](const Future<void>& hook) {
-      detail::relay(hook, prepared);
+      prepared.set_from(hook);
     });
 
     const Promise<Result> promise{task_pool()};
@@ -125,12 +125,13 @@ class AsyncTask : public detail::AsyncTaskBase, protected detail::PostExecute<Re
   }
 
   static void publish(const Future<void>& hook, const Future<Value>& body, const Promise<Result>& promise) {
-    if (body.state() != TaskState::succeeded) return promise.fail_like(body.node());
-    if (hook.state() != TaskState::succeeded) return promise.fail_like(hook.node());
+    const bool succeeded = body.state() == TaskState::succeeded;
+    if (succeeded && hook.state() != TaskState::succeeded) return promise.fail_like(hook.node());
     if constexpr (std::is_void_v<Result>) {
+      if (!succeeded) return promise.fail_like(body.node());
       promise.set_value();
     } else {
-      detail::relay(body, promise);
+      promise.set_from(body);
     }
   }
 

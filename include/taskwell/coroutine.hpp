@@ -22,7 +22,10 @@ struct CoroutineResult<void> {
   static void publish(const Promise<void>& promise) { promise.set_value(); }
 };
 
-struct CoroutineBase {};
+struct CoroutineBase {
+  /// How often the coroutine has suspended.
+  std::uint64_t turns = 0;
+};
 
 template <class T>
 struct Coroutine : CoroutineBase, CoroutineResult<T> {
@@ -73,15 +76,14 @@ class Awaiter {
 
   template <class P>
   void await_suspend(std::coroutine_handle<P> handle) {
-    // Once the node is started, the coroutine may run and free this awaiter at any moment.
-    const NodeRef source{&future_.node()};
-    Node& resume = make_node(Resumption{handle, refused_}, 1, bits::always);
     if constexpr (std::is_base_of_v<CoroutineBase, P>) {
-      own_ = handle.promise().promise.future();
-      handle.promise().promise.stand_for({NodeRef{&resume}});
+      const auto promise = handle.promise().promise;
+      const std::uint64_t turn = ++handle.promise().turns;
+      own_ = promise.future();
+      promise.stand_for({resume_later(handle)}, turn);
+    } else {
+      resume_later(handle);
     }
-    Node* const after = source.get();
-    follow(resume, source->pool, nullptr, {&after, 1});
   }
 
   T await_resume() const {
@@ -91,6 +93,14 @@ class Awaiter {
   }
 
  private:
+  /// Once the node is started, the coroutine may run and free this awaiter at any moment.
+  NodeRef resume_later(std::coroutine_handle<> handle) {
+    const NodeRef source{&future_.node()};
+    Node* const after = source.get();
+    return follow(make_node(Resumption{handle, refused_}, 1, bits::always), source->pool, nullptr,
+                  {&after, 1});
+  }
+
   Future<T> future_;
   AnyFuture own_;
   bool refused_ = false;

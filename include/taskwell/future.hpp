@@ -190,33 +190,36 @@ class Promise : public detail::PromiseBase {
   bool set_value(detail::ValueOf<T> value) const
     requires(!std::is_void_v<T>)
   {
-    return fulfil([](detail::Node& node,
-                     void* from) { ::new (node.place_for<T>()) T(std::move(*static_cast<T*>(from))); },
-                  std::addressof(value));
+    return fulfil(&move_in, std::addressof(value), nullptr);
   }
   bool set_value() const
     requires std::is_void_v<T>
   {
-    return fulfil([](detail::Node&, void*) {}, nullptr);
+    return fulfil(&move_in, nullptr, nullptr);
+  }
+
+  /// Waits for `source` and ends as it has, with its value, its error or its partial result.
+  void set_from(const Future<T>& source) const {
+    source.wait();
+    try {
+      if constexpr (std::is_void_v<T>) {
+        if (source.state() == TaskState::succeeded) set_value();
+      } else if (auto value = source.partial()) {
+        fulfil(&move_in, std::addressof(*value), &source.node());
+      }
+      if (source.state() != TaskState::succeeded) fail_like(source.node());
+    } catch (...) {
+      set_exception(std::current_exception());
+    }
+  }
+
+ private:
+  static void move_in([[maybe_unused]] detail::Node& node, [[maybe_unused]] void* value) {
+    if constexpr (!std::is_void_v<T>) ::new (node.place_for<T>()) T(std::move(*static_cast<T*>(value)));
   }
 };
 
 namespace detail {
-
-/// Ends `promise` as `source` has ended.
-template <class T>
-void relay(const Future<T>& source, const Promise<T>& promise) {
-  if (source.state() != TaskState::succeeded) return promise.fail_like(source.node());
-  try {
-    if constexpr (std::is_void_v<T>) {
-      promise.set_value();
-    } else {
-      promise.set_value(source.get());
-    }
-  } catch (...) {
-    promise.set_exception(std::current_exception());
-  }
-}
 
 template <class T>
 Future<T> flatten(const Future<Future<T>>& outer) {
@@ -227,7 +230,7 @@ Future<T> flatten(const Future<Future<T>>& outer) {
     try {
       const Future<T> inner = step.get();
       promise.stand_for({NodeRef{&inner.node()}});
-      inner.on_complete([promise](const Future<T>& ended) { detail::relay(ended, promise); });
+      inner.on_complete([promise](const Future<T>& ended) { promise.set_from(ended); });
     } catch (...) {
       promise.set_exception(std::current_exception());
     }

@@ -83,8 +83,8 @@ class Runtime {
   /// pass during one are skipped. Instants missed in a suspend or a clock jump give one run, and none
   /// runs twice when the clock steps back. An exception counts as unobserved, and the schedule goes on.
   template <Timetable S, class F>
-  Recurring every(S schedule, F body, TaskOptions options = {}) {
-    return every(default_, std::move(schedule), std::move(body), std::move(options));
+  Recurring every(S schedule, F body, const TaskOptions& options = {}) {
+    return every(default_, std::move(schedule), std::move(body), options);
   }
   template <Timetable S, class F>
   Recurring every(const Pool& pool, S schedule, F body, TaskOptions options = {}) {
@@ -92,7 +92,7 @@ class Runtime {
     auto run = detail::adapt<detail::needs_context<F>>(
         [f = std::make_shared<F>(std::move(body))](Context* context) { return detail::call(*f, context); });
     return {pool, [schedule = std::move(schedule)](Instant after) { return schedule.next(after); },
-            [pool, run, options = std::move(options)]() -> AnyFuture { return pool.submit(run, options); }};
+            [pool, run, options]() -> AnyFuture { return pool.submit(run, options); }};
   }
 
   /// The pool named `default`. Named pools are beside it, not inside it.

@@ -19,7 +19,7 @@ class HookQueue : public std::enable_shared_from_this<HookQueue> {
   /// Returns how many hooks were waiting, and the future of this one.
   std::pair<std::size_t, Future<void>> push(std::function<void()> hook) {
     std::unique_lock lock{mutex_};
-    const std::size_t waiting = hooks_.size();
+    const std::size_t waiting = undelivered_++;
     Future<void> future = hooks_.emplace_back(std::move(hook), Promise<void>{pool_.get()}).second.future();
     const bool first = !std::exchange(draining_, true);
     lock.unlock();
@@ -58,10 +58,10 @@ class HookQueue : public std::enable_shared_from_this<HookQueue> {
   /// Runs or drops the hooks that are waiting now, and leaves later ones to another turn.
   void drain(bool run) {
     std::unique_lock lock{mutex_};
-    for (std::size_t left = hooks_.size(); left > 0; --left) {
-      auto [hook, promise] = std::move(hooks_.front());
-      hooks_.pop_front();
-      lock.unlock();
+    auto waiting = std::exchange(hooks_, {});
+    lock.unlock();
+    for (; !waiting.empty(); waiting.pop_front()) {
+      auto& [hook, promise] = waiting.front();
       try {
         if (!run) throw Cancelled{"the executor dropped a hook of the task"};
         std::exchange(hook, nullptr)();
@@ -69,10 +69,9 @@ class HookQueue : public std::enable_shared_from_this<HookQueue> {
       } catch (...) {
         promise.set_exception(std::current_exception());
       }
-      hook = nullptr;
-      promise = Promise<void>{};
-      lock.lock();
+      --undelivered_;
     }
+    lock.lock();
     draining_ = !hooks_.empty();
     if (!draining_) return;
     lock.unlock();
@@ -83,16 +82,13 @@ class HookQueue : public std::enable_shared_from_this<HookQueue> {
   PoolRef pool_;
   std::mutex mutex_;
   std::deque<std::pair<std::function<void()>, Promise<void>>> hooks_;
+  std::atomic<std::size_t> undelivered_{0};
   bool draining_ = false;
 };
 
 namespace {
 
 constexpr std::size_t most_waiting_hooks = 4096;
-
-void wait_whatever_happens(const Future<void>& hook) {
-  wait(hook.node(), SteadyTime::max(), WaitFor::nothing_else);
-}
 
 }  // namespace
 
@@ -168,7 +164,7 @@ void AsyncTaskBase::finish_run(Context& context, const std::exception_ptr& error
     end_badly(cause && cause != StopCause::deadline, cause ? context.meter().error_for(*cause) : error,
               post_default);
   });
-  wait_whatever_happens(hook);
+  wait_despite_interruption(hook.node());
   if (error) std::rethrow_exception(error);
   hook.get();
 }

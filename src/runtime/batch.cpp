@@ -112,12 +112,7 @@ class BatchState : public std::enable_shared_from_this<BatchState> {
   /// Stops everything, and waits: the items may refer to the stack that is being unwound.
   void abandon() noexcept {
     halt(std::make_exception_ptr(Cancelled{"the batch was abandoned"}), true);
-    const Future<void> end = close();
-    try {
-      end.wait();
-    } catch (const Error&) {
-      wait(end.node(), SteadyTime::max(), WaitFor::nothing_else);
-    }
+    wait_despite_interruption(close().node());
   }
 
   std::optional<std::size_t> failed_index() const {

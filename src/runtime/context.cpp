@@ -115,8 +115,10 @@ bool Context::sleep_for(Duration span) {
     const detail::NodeRef timer = detail::call_later(root().service(), span, [] {});
     const std::stop_callback cut_short{root().token(), [&] { detail::abort(*timer); }};
     detail::wait(*timer, SteadyTime::max(), detail::WaitFor::nothing_else);
+    const AnyFuture slept{timer};
+    if (slept.state() == TaskState::failed) std::rethrow_exception(slept.error());
     // Only a runtime that is gone cancels the timer unasked.
-    if (AnyFuture{timer}.state() == TaskState::cancelled) root().request_stop(StopCause::shutdown);
+    if (slept.state() == TaskState::cancelled) root().request_stop(StopCause::shutdown);
   }
   return !should_stop();
 }

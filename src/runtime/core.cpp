@@ -71,6 +71,8 @@ PoolRef Core::open() {
 
 PoolRef Core::declare(std::string_view name, PoolOptions options) {
   check_pool(name, options);
+  // Their timers are armed under the mutex, where a failure could not be reported.
+  if (options.rate || options.ttl) timers_.start();
   return dispatcher_.change([&](PoolTree& tree) {
     if (shut_down_)
       throw Refused{"cannot declare pool " + in_quotes(name) + ": the runtime has been shut down"};

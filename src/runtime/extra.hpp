@@ -26,8 +26,9 @@ struct Extra : Cached {
   std::exception_ptr error;
   /// The task that answers stop requests and progress queries for this promise.
   NodeRef delegate;
-  /// What this promise waits for. Guarded by the node's lock.
+  /// What this promise waits for, and since which turn. Guarded by the node's lock.
   std::vector<NodeRef> parts;
+  std::uint64_t turn = 0;
 
   std::uint64_t id = 0;
   std::size_t place_among_named = 0;

@@ -77,11 +77,13 @@ void enqueue(Node& node, std::uint32_t state) noexcept {
   unlock(node, with_phase(state, bits::queued));
   if (priority == 0 && worker != nullptr && (state & bits::wanted) == 0 && worker->take_as_next(node)) return;
 
+  const bool changes_pool = node.edge_count != 0 && worker != nullptr && worker->seat != &pool;
   const PoolRef keep{&pool};  // Once pushed, the node may be gone at any moment.
   if (!(priority == 0 ? pool.queue.push(lane_for(pool), node) : pool.queue.push_ranked(priority, node))) {
     return discard_entry(node);
   }
   pool.announce();
+  if (changes_pool) pool.awaited.store(&node, std::memory_order_release);
   if ((state & bits::wanted) != 0) pool.core->dispatcher().poke_waiters_of(&node);
 }
 
@@ -176,8 +178,12 @@ void begin_delay(Node& node, std::uint32_t state, Duration delay) noexcept {
   const PoolRef pool{node.pool};
   pool->delayed.fetch_add(1);
   unlock(node, with_phase(state, bits::delayed));
-  if (pool->core->timers().add(delay, node)) return;
-  abort(node);
+  try {
+    if (pool->core->timers().add(delay, node)) return;
+    abort(node);
+  } catch (...) {
+    abort(node, bits::failed, std::current_exception());
+  }
   release(node);
 }
 

@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <sched.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -60,6 +61,14 @@ std::size_t cpu_count() {
   cpus = std::thread::hardware_concurrency();
 #endif
   return std::max<std::size_t>(cpus, 1);
+}
+
+long times_blocked() noexcept {
+  rusage usage{};
+#ifdef __linux__
+  getrusage(RUSAGE_THREAD, &usage);
+#endif
+  return usage.ru_nvcsw;
 }
 
 void name_this_thread([[maybe_unused]] const std::string& name) {

@@ -16,6 +16,9 @@ constexpr std::size_t huge_page = std::size_t{2} << 20U;
 /// The whole CPUs that the text of a cgroup's `cpu.max` allows, rounded up; 0 for no limit.
 [[nodiscard]] std::size_t cpus_in_quota(const std::string& quota_and_period);
 
+/// How often this thread has given up its CPU to wait for something; always 0 where that is not known.
+[[nodiscard]] long times_blocked() noexcept;
+
 void name_this_thread(const std::string& name);
 
 /// Asks that an aligned block be backed by huge pages, which saves most of its page faults.

@@ -85,8 +85,8 @@ struct PoolCore {  // NOLINT(clang-analyzer-optin.performance.Padding): grouped 
   std::atomic<StopCause> closed_by{StopCause::cancel};
 
   alignas(cache_line) std::atomic<std::uint32_t> cover{0};
-  /// Set by a thread that waits for a queued task, so that the watcher does not let a batch build up.
-  /// The watcher only prefetches it.
+  /// A queued task that a thread or a chain is waiting for, so that the watcher does not let a batch build
+  /// up. The watcher only prefetches it.
   std::atomic<const void*> awaited{nullptr};
   TaskQueue queue;
 

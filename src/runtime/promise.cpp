@@ -50,7 +50,7 @@ Node& PromiseBase::node() const {
   return *node_;
 }
 
-bool PromiseBase::fulfil(void (*construct)(Node&, void*), void* value) const {
+bool PromiseBase::fulfil(void (*construct)(Node&, void*), void* value, Node* like) const {
   const NodeRef target{&node()};  // A waiter may destroy this promise as soon as it has the value.
   const std::uint32_t before = update(*target, [](std::uint32_t state) {
     return phase_of(state) == bits::waiting ? with_phase(state, bits::running) : state;
@@ -59,6 +59,10 @@ bool PromiseBase::fulfil(void (*construct)(Node&, void*), void* value) const {
   std::uint32_t outcome = bits::succeeded | bits::has_value;
   try {
     construct(*target, value);
+    if (like != nullptr) {
+      outcome = phase_of(state_of(*like)) | bits::has_value;
+      target->extra->error = observe_error(*like);
+    }
   } catch (...) {
     outcome = store_error(*target, bits::failed, std::current_exception());
   }
@@ -79,12 +83,15 @@ void PromiseBase::fail_like(Node& source) const {
   abort(*target, phase_of(state_of(source)), observe_error(source));
 }
 
-void PromiseBase::stand_for(std::vector<NodeRef> parts) const {
+void PromiseBase::stand_for(std::vector<NodeRef> parts, std::uint64_t turn) const {
   Node& promise = node();
   // Only a waiter of the runtime that runs a part can have a slot to lend to it.
   const PoolRef pool{promise.pool != nullptr || parts.empty() ? promise.pool : parts.front()->pool};
   const std::uint32_t state = lock(promise);
-  if (!has_ended(state)) promise.extra->parts.swap(parts);
+  if (!has_ended(state) && turn >= promise.extra->turn) {
+    promise.extra->parts.swap(parts);
+    promise.extra->turn = turn;
+  }
   unlock(promise, state);
   if ((state & bits::awaited) != 0 && pool) pool->core->dispatcher().poke_waiters_of(&promise);
 }

@@ -18,13 +18,20 @@ bool is_dead(const Node& node) noexcept { return phase_of(state_of(node)) != bit
 
 Timers::Timers(Core& core) : core_(core), waker_(core.clock()) {}
 
+void Timers::start() {
+  const std::scoped_lock lock{mutex_};
+  start_locked();
+}
+
+void Timers::start_locked() {
+  if (!thread_.joinable() && !stopping_) thread_ = std::thread{[this] { run(); }};
+}
+
 bool Timers::add(Duration delay, Node& node) {
   const SteadyTime due = later(core_.clock().steady(), delay);
   const std::scoped_lock lock{mutex_};
   if (node.pool->queue.sealed()) return false;
-  if (!thread_.joinable()) [[unlikely]] {
-    thread_ = std::thread{[this] { run(); }};
-  }
+  start_locked();
   heap_.push_back({due, order_++, &node});
   std::push_heap(heap_.begin(), heap_.end());
   size_.store(heap_.size(), std::memory_order_relaxed);

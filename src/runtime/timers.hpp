@@ -22,7 +22,9 @@ class Timers {
  public:
   explicit Timers(Core& core);
 
-  /// Takes the node's travelling reference. Returns false when its pool is sealed.
+  /// Starts the thread, unless it runs. Throws if the system has none to give.
+  void start();
+  /// Takes the node's travelling reference, unless it throws or returns false for a sealed pool.
   bool add(Duration delay, Node& node);
   /// Counts an entry as dead. Call it with no lock held.
   void entry_died() noexcept;
@@ -45,6 +47,7 @@ class Timers {
     }
   };
 
+  void start_locked();
   void run() noexcept;
   Node* pop() noexcept;
   void sweep() noexcept;

@@ -3,6 +3,7 @@
 
 #include "runtime/wait.hpp"
 
+#include <algorithm>
 #include <memory>
 #include <mutex>
 #include <vector>
@@ -165,9 +166,8 @@ class Waiter {
 
     if (phase_of(state) == bits::running) return follow_running(node, optional);
     // The last one added is looked at first.
-    for (auto source = sources.rbegin(); source != sources.rend(); ++source) {
-      add(**source, optional || (state & bits::after_any) != 0);
-    }
+    std::reverse(sources.begin(), sources.end());
+    for (const NodeRef& source : sources) add(*source, optional || (state & bits::after_any) != 0);
   }
 
   void follow_running(const Node& node, bool optional) {
@@ -229,6 +229,14 @@ bool wait(Node& target, SteadyTime deadline, WaitFor what) {
     if (ended(target)) return true;
   }
   return wait_slowly(worker, target, deadline, what);
+}
+
+void wait_despite_interruption(Node& target) noexcept {
+  try {
+    wait(target);
+  } catch (const Error&) {
+    wait(target, SteadyTime::max(), WaitFor::nothing_else);
+  }
 }
 
 }  // namespace taskwell::detail

@@ -19,6 +19,9 @@ enum class WaitFor {
 /// Blocks until `target` has ended, or until `deadline` in real time. Returns whether it has ended.
 bool wait(Node& target, SteadyTime deadline = SteadyTime::max(), WaitFor what = WaitFor::work);
 
+/// As `wait`, but goes on waiting when it is interrupted: for work that refers to the waiter's stack.
+void wait_despite_interruption(Node& target) noexcept;
+
 /// A worker's wait, as the dispatcher knows it. Guarded by the dispatcher's mutex.
 struct Wait {
   Node* target = nullptr;

@@ -16,7 +16,9 @@ using RealClock = std::chrono::steady_clock;
 constexpr std::size_t largest_batch = 512;
 /// How long a batch should take. Order inside a pool is approximate by about this much.
 constexpr Duration batch_time = 30us;
+/// A worker is slow if its tasks take this long, or the shorter time and each of them blocks.
 constexpr Duration slow_task = 100us;
+constexpr Duration blocking_task = 10us;
 /// How long a worker stays in one pool while another has no worker.
 constexpr Duration turn = 250us;
 /// How long an idle worker polls before it sleeps, and how often. Polling harder would only take the
@@ -48,34 +50,27 @@ Node* Worker::take_first() {
 void Worker::serve(Node& first) noexcept {
   const SteadyTime seated = RealClock::now();
   SteadyTime began = seated;
-  bool watching = false;
-  for (Node* node = &first;;) {
-    std::size_t ran = 0;
-    if (node != nullptr) {
-      run_entry(*std::exchange(node, nullptr));
-      ++ran;
-      // Nothing was announced meanwhile, so the queue is empty. Whoever waited for that task may send
-      // the next at once, and should find a watcher.
-      if (next_ == nullptr && watching && seat->cover.load(std::memory_order_relaxed) == 0) {
-        if ((node = watch(began)) == nullptr) return;
-        continue;
-      }
-    }
+  run_entry(first);
+  for (std::size_t ran = 1;;) {
     const Round round = run_round(ran);
     shelve_next();
     const SteadyTime now = RealClock::now();
-    adapt(ran, now - std::exchange(began, now));
+    adapt(std::exchange(ran, 0), now - std::exchange(began, now));
     if (round == Round::must_leave) return;
     if (now - seated > turn && (dispatcher.crowded() || (slow && !measured_slow_))) return;
 
-    TaskQueue& queue = seat->queue;
     if (round == Round::full) {
-      const std::size_t own = queue.size_hint(lane);
-      if (queue.refill(lane, own < batch_ ? batch_ - own : 1, cursor_) != 0) seat->announce();
+      const std::size_t own = seat->queue.size_hint(lane);
+      if (seat->queue.refill(lane, own < batch_ ? batch_ - own : 1, cursor_) != 0) seat->announce();
       continue;
     }
-    watching = true;
-    if ((node = watch(began)) == nullptr) return;
+    // While nothing is announced the queue is empty, and whoever sends the next task should find a watcher.
+    do {
+      Node* const node = watch(began);
+      if (node == nullptr) return;
+      run_entry(*node);
+    } while (next_ == nullptr && seat->cover.load(std::memory_order_relaxed) == 0);
+    ran = 1;
   }
 }
 
@@ -94,7 +89,8 @@ Worker::Round Worker::run_round(std::size_t& ran) noexcept {
       // Short tasks that trickle in are left to gather for a moment. Long ones, or many, are not.
       const bool fetch = batch_ == 1 || ran == 0 || pool.queue.size_hint() >= batch_ / 2;
       if (!allowed()) return Round::must_leave;
-      if (!fetch || (node = take(allowed)) == nullptr) return Round::drained;
+      node = fetch ? take(allowed) : nullptr;
+      if (node == nullptr) return Round::drained;
       if (pool.queue.size_hint(lane) != 0) pool.announce();
     }
     run_entry(*node);
@@ -106,6 +102,10 @@ void Worker::adapt(std::size_t ran, Duration took) noexcept {
   if (ran == 0) return;
   const Duration each = took / static_cast<Duration::rep>(ran);
   measured_slow_ = each > slow_task;
+  if (each > blocking_task && !measured_slow_) {
+    const long before = std::exchange(times_blocked_, times_blocked());
+    measured_slow_ = times_blocked_ - before >= static_cast<long>(ran);
+  }
   const auto fits = static_cast<std::size_t>(batch_time / std::max(each, Duration{1}));
   batch_ = std::clamp<std::size_t>(fits, 1, std::min(largest_batch, std::max(batch_, 2 * ran)));
 }
@@ -142,7 +142,8 @@ Node* Worker::watch(SteadyTime& now) noexcept {
         pool.queue.prefetch(cursor_);
         pool.awaited.store(nullptr, std::memory_order_relaxed);
       }
-      if ((node = take(allowed)) != nullptr) break;
+      node = take(allowed);
+      if (node != nullptr) break;
       look = now + watch_interval;
     }
   }

@@ -100,6 +100,7 @@ class Worker {
   Node* next_ = nullptr;
   bool takes_next_ = false;
   bool measured_slow_ = false;
+  long times_blocked_ = 0;
   /// How many tasks to take at once. It grows only while they are short.
   std::size_t batch_ = 1;
   const PoolCore* batch_pool_ = nullptr;

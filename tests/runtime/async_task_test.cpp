@@ -158,6 +158,7 @@ TEST_F(AsyncTasks, AreStoppedThroughTheirFutureOrTheirTimeout) {
   EXPECT_THROW(running.get(), Cancelled);
   EXPECT_THROW(unstarted.get(), Cancelled);
   EXPECT_THROW(timed.get(), Timeout);
+  EXPECT_EQ(timed.partial(), "partial");
   EXPECT_EQ(calls[0].all(), (Strings{"pre", "body", "cancelled"}));
   EXPECT_EQ(calls[1].all(), (Strings{"pre", "cancelled"}));
   EXPECT_EQ(calls[2].all(), (Strings{"pre", "body", "error the task ran past its deadline"}));

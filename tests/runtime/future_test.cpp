@@ -30,7 +30,7 @@ TEST_F(Futures, GiveAMoveOnlyValueToTheFirstTaker) {
   EXPECT_EQ(*future.get(), 4);
   EXPECT_THROW(future.get(), Conflict);
   const auto list = runtime.submit([] { return std::vector<std::unique_ptr<int>>(3); });
-  EXPECT_EQ(list.then([](std::vector<std::unique_ptr<int>> all) { return all.size(); }).get(), 3U);
+  EXPECT_EQ(list.then([](std::vector<std::unique_ptr<int>>&& all) { return all.size(); }).get(), 3U);
 }
 
 TEST_F(Futures, HoldLargeAndOverAlignedValues) {

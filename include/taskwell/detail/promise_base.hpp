@@ -24,8 +24,9 @@ class PromiseBase {
 
   /// Ends as `source` did, which has failed or was cancelled.
   void fail_like(Node& source) const;
-  /// Names the work that this promise waits for, so that a waiter can lend its slot to it.
-  void stand_for(std::vector<NodeRef> parts) const;
+  /// Names the work that this promise waits for, so that a waiter can lend its slot to it. A call with a
+  /// lower `turn` than an earlier one comes too late, and is ignored.
+  void stand_for(std::vector<NodeRef> parts, std::uint64_t turn = 0) const;
   /// Passes stop requests and progress queries on to `body`. Once that has ended, a stop request
   /// cancels this promise if it is `abortable`. Call it before the future is handed out.
   void delegate_to(Node& body, bool abortable) const;
@@ -34,8 +35,9 @@ class PromiseBase {
   PromiseBase(const NodeOps& ops, PoolCore* pool);
 
   [[nodiscard]] Node& node() const;
-  /// Has `construct(node, value)` put the value in place, unless the future has ended.
-  bool fulfil(void (*construct)(Node&, void*), void* value) const;
+  /// Has `construct(node, value)` put the value in place, unless the future has ended. It succeeds, or
+  /// ends as `like` did.
+  bool fulfil(void (*construct)(Node&, void*), void* value, Node* like) const;
 
  private:
   NodeRef node_;
