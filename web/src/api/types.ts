@@ -17,7 +17,7 @@ export interface Session {
   name: string | null;
   role: "operator" | "viewer" | "user";
   version: string;
-  zone: string;
+  zone: string | null;
   now: string;
 }
 
@@ -138,19 +138,11 @@ export interface Task {
   name: string;
   pool: string;
   state: State;
-  unresponsive: boolean;
   progress: Progress;
 }
 
 export interface Concern {
-  type:
-    | "failing_kind"
-    | "unhandled_kind"
-    | "stalled_job"
-    | "late_trigger"
-    | "held_trigger"
-    | "paused_pool"
-    | "unhealthy";
+  type: "failing_kind" | "unhandled_kind" | "stalled_job" | "late_trigger" | "paused_pool" | "unhealthy";
   subject: string;
   text: string;
 }

@@ -16,6 +16,8 @@ export interface Progress {
   /** The last sign of life. */
   heartbeat_at: string | null;
   stalled: boolean;
+  /** It ignores a request to stop. */
+  unresponsive: boolean;
 }
 
 /** A job without its payloads. Times are RFC 3339. */

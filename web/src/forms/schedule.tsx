@@ -37,7 +37,12 @@ export function ScheduleFields({
     <>
       <div class="fields">
         <Input label="Schedule" class="mono" required={required} {...schedule} />
-        <Input label="Time zone" placeholder={session.get()?.zone} suggestions={zones} {...zone} />
+        <Input
+          label="Time zone"
+          placeholder={session.get()?.zone ?? "The server's"}
+          suggestions={zones}
+          {...zone}
+        />
       </div>
       <div class="preview" role="group" aria-label="Preview">
         {data ? (

@@ -67,6 +67,7 @@ export function ProgressBar({ progress, state, full }: { progress: Progress; sta
       <div class="figures">
         {percent !== null && <b>{Math.floor(percent)}%</b>}
         {stalled && <b class="toned waiting">Stalled</b>}
+        {progress.unresponsive && <b class="toned failed">Unresponsive</b>}
         <span>{parts.filter(Boolean).join(" · ")}</span>
       </div>
     </div>

@@ -40,7 +40,6 @@ const concerns: Record<Concern["type"], [State, (subject: string) => string]> = 
   unhandled_kind: ["waiting", (kind) => jobsLink({ kind })],
   stalled_job: ["waiting", jobLink],
   late_trigger: ["waiting", triggerLink],
-  held_trigger: ["waiting", triggerLink],
   paused_pool: ["waiting", () => "#/pools"],
 };
 

@@ -13,7 +13,7 @@ export function TasksLink() {
   );
 }
 
-function Row({ name, pool, state, unresponsive, progress }: Task) {
+function Row({ name, pool, state, progress }: Task) {
   return (
     <tr>
       <td class="main">
@@ -21,7 +21,7 @@ function Row({ name, pool, state, unresponsive, progress }: Task) {
         <small class="clip">{progress.last_item}</small>
       </td>
       <td class="state">
-        {unresponsive ? <span class="badge failed">Unresponsive</span> : <StateBadge state={state} />}
+        <StateBadge state={state} />
       </td>
       <td class="status">{state === "running" && <ProgressBar progress={progress} state={state} />}</td>
       <td class="pool muted clip">{pool || "default"}</td>
