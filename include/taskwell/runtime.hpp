@@ -82,12 +82,16 @@ class Runtime {
   /// Runs `body` at each instant of `schedule`, by the wall clock. Runs never overlap: instants that
   /// pass during one are skipped. Instants missed in a suspend or a clock jump give one run, and none
   /// runs twice when the clock steps back. An exception counts as unobserved, and the schedule goes on.
+  /// A Schedule's `first` counts from this call, and its jitter is seeded by `options.name`.
   template <Timetable S, class F>
   Recurring every(S schedule, F body, const TaskOptions& options = {}) {
     return every(default_, std::move(schedule), std::move(body), options);
   }
   template <Timetable S, class F>
   Recurring every(const Pool& pool, S schedule, F body, TaskOptions options = {}) {
+    if constexpr (requires(Instant now) { schedule = schedule.seeded(options.name).starting(now); }) {
+      schedule = schedule.seeded(options.name).starting(clock()->now());
+    }
     options.when_full = WhenFull::refuse;
     auto run = detail::adapt<detail::needs_context<F>>(
         [f = std::make_shared<F>(std::move(body))](Context* context) { return detail::call(*f, context); });

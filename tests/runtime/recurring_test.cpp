@@ -46,6 +46,20 @@ TEST_F(Every, EndsWithItsScheduleOrItsPoolAndNotWithItsHandle) {
   EXPECT_THROW(runtime.every(pool, Hourly{}, note), Refused);
 }
 
+TEST_F(Every, GivesAScheduleItsNameAndItsStart) {
+  struct Once {
+    Instant at{};
+    [[nodiscard]] Once seeded(std::string_view name) const { return {at + std::ssize(name) * 1min}; }
+    [[nodiscard]] Once starting(Instant now) const { return {now + at.time_since_epoch()}; }
+    [[nodiscard]] std::optional<Instant> next(Instant after) const {
+      return after < at ? std::optional{at} : std::nullopt;
+    }
+  };
+  runtime.every(Once{}, note, {.name = "four"});
+  pass(1h);
+  EXPECT_EQ(runs.all(), Times{4min});
+}
+
 TEST_F(Every, GoesOnAfterAnExceptionAndNeverOverlaps) {
   const Recurring job = runtime.every(Hourly{}, [&](Context& ctx) {
     note();
