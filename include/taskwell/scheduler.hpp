@@ -38,6 +38,8 @@ class Scheduler {
   /// Opens or makes a store: a SQLite path, ":memory:", or a postgres:// URL. Throws InvalidArgument for
   /// something that is not a Taskwell store or is from a newer version. The runtime must outlive this.
   Scheduler(Runtime& runtime, const std::string& store, const SchedulerOptions& options = {});
+  /// For tests that stand in for the database.
+  explicit Scheduler(std::shared_ptr<detail::Engine> engine);
   Scheduler(const Scheduler&) = delete;
   Scheduler& operator=(const Scheduler&) = delete;
   /// Asks running jobs to stop, waits for them, and puts back what has not finished.

@@ -107,7 +107,7 @@ template <class Args, class Result>
 Future<Job<Result>> Scheduler::enqueue_async(const Kind<Args, Result>& kind,
                                              const std::type_identity_t<Args>& args,
                                              const JobOptions& options) {
-  auto promise = std::make_shared<Promise<Job<Result>>>();
+  auto promise = std::make_shared<Promise<Job<Result>>>(runtime().default_pool());
   Future<Job<Result>> future = promise->future();
   add_job_async(kind.name(), detail::encode(args), options,
                 [promise, engine = std::weak_ptr{engine_}](JobId id, const std::exception_ptr& error) {

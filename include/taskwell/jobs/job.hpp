@@ -27,6 +27,8 @@ class JobHandle {
 
  protected:
   void on_result(ResultListener listener) const;
+  /// Where continuations of the result run.
+  [[nodiscard]] Pool pool() const;
 
  private:
   [[nodiscard]] std::shared_ptr<Engine> engine() const;
@@ -47,7 +49,7 @@ class Job : public detail::JobHandle {
   /// Ready once the outcome is committed, by whichever process. `get()` throws JobFailed, Cancelled or
   /// Gone, or Unavailable when the scheduler is destroyed first.
   [[nodiscard]] Future<Result> result() const {
-    auto promise = std::make_shared<Promise<Result>>();
+    auto promise = std::make_shared<Promise<Result>>(pool());
     Future<Result> future = promise->future();
     on_result([promise](std::string_view text, const std::exception_ptr& error) {
       try {
@@ -59,6 +61,8 @@ class Job : public detail::JobHandle {
         }
       } catch (...) {
         promise->set_exception(std::current_exception());
+        // The store has the failure on record, so it need not be logged as one that nobody saw.
+        (void)promise->future().error();
       }
     });
     return future;
