@@ -60,7 +60,7 @@ class Scheduler {
   /// Wraps every later attempt; the first one added is the outermost.
   void use(Middleware middleware);
   /// Makes a schedule from a function, so that stored triggers and schedule text can name it.
-  Schedule add_schedule(std::string name, std::function<std::optional<Instant>(Instant after)> next);
+  Schedule add_schedule(std::string_view name, std::function<std::optional<Instant>(Instant after)> next);
   /// Reads schedule text, which may name the schedules added here.
   [[nodiscard]] Schedule parse_schedule(std::string_view text, std::string zone = {}) const;
 
@@ -92,7 +92,7 @@ class Scheduler {
   /// All or none, of any kinds.
   std::vector<JobId> enqueue_all(const std::vector<JobRequest>& requests, const Idempotency& once = {});
   /// Gives the job that stands for the whole workflow. Throws InvalidArgument with the path of a cycle.
-  /// The conditions in `options` hold back its first steps, and its owner and deadline are every step's.
+  /// The conditions in `options` hold back its first steps, and its owner is every step's.
   Job<void> enqueue(const Workflow& workflow, const JobOptions& options = {}, const Idempotency& once = {});
   /// Throws InvalidArgument when no node has declared the kind, or this node's handler cannot read `args`.
   void validate(std::string_view kind, const Json& args) const;
@@ -210,7 +210,7 @@ class Scheduler {
   Subscription observe(JobId id, std::function<void(const JobSummary&)> observer);
   /// Sees each change that this scheduler commits. The oldest are dropped once it is 100,000 behind.
   Subscription observe(std::function<void(const JobChange&)> observer);
-  /// Is called soon after anything in the store may have changed, on any node.
+  /// Is called soon after anything in the store may have changed, on any node, and at least once a second.
   Subscription on_change(std::function<void()> observer);
 
  private:

@@ -87,10 +87,12 @@ void recover(Transaction& tx, Id node, const Ids& held) {
 
 }  // namespace
 
-Id add_node(Transaction& tx, const NodeInfo& node) {
+Id add_node(Transaction& tx, const NodeInfo& node, Duration lease) {
   const Id id = tx.number("UPDATE @setting SET value = value + 1 WHERE name = 'last_node' RETURNING value");
-  tx.send("INSERT INTO @node (id, pid, started, beat_at, host, version) VALUES ($1, $2, $3, $3, $4, $5)",
-          {id, node.pid, tx.now(), node.host, node.version});
+  tx.send(
+      "INSERT INTO @node (id, pid, started, beat_at, host, version, lease) VALUES ($1, $2, $3, $3, $4, $5, "
+      "$6)",
+      {id, node.pid, tx.now(), node.host, node.version, lease});
   tx.send("INSERT INTO @claim (node) VALUES ($1)", {id});
   tx.hint(Hint::changed);
   return id;
@@ -121,14 +123,14 @@ void declare(Transaction& tx, Id node, const Declarations& declarations) {
   tx.send("INSERT INTO @declaration (name, node) SELECT b.name, $1 FROM {rows name}", names, {node});
 }
 
-std::map<Id, std::int64_t> beat(Transaction& tx, Id node) {
+std::map<Id, Pulse> beat(Transaction& tx, Id node) {
   tx.send("UPDATE @node SET beats = beats + 1, beat_at = $2 WHERE id = $1", {node, tx.now()});
-  std::map<Id, std::int64_t> beats;
-  tx.query("SELECT id, beats FROM @node", {}, [&](Row& row) {
-    std::int64_t& count = beats[row.next()];
-    row.read(count);
+  std::map<Id, Pulse> pulses;
+  tx.query("SELECT id, beats, lease FROM @node", {}, [&](Row& row) {
+    Pulse& pulse = pulses[row.next()];
+    row.read(pulse.beats, pulse.lease);
   });
-  return beats;
+  return pulses;
 }
 
 void remove_node(Transaction& tx, Id node, std::optional<std::int64_t> beats) {

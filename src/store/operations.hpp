@@ -48,7 +48,12 @@ Ids once(Transaction& tx, const Idempotency& idempotency, const std::function<Id
 Ids stop_jobs(Transaction& tx, const Ids& ids, Reason reason);
 /// What cannot be done for one job throws when `strict`, and is passed over otherwise.
 Ids retry_jobs(Transaction& tx, const Ids& ids, bool strict);
-Ids remove_jobs(Transaction& tx, const Ids& ids, bool strict);
+struct Removed {
+  std::size_t asked_for = 0;
+  /// With the steps of workflows.
+  Ids all;
+};
+Removed remove_jobs(Transaction& tx, const Ids& ids, bool strict);
 Ids run_now(Transaction& tx, const Ids& ids);
 
 // Conditions
@@ -137,11 +142,16 @@ struct Declarations {
   std::vector<PoolInfo> pools;
 };
 
-Id add_node(Transaction& tx, const NodeInfo& node);
+Id add_node(Transaction& tx, const NodeInfo& node, Duration lease);
 /// Replaces what the node has declared. Node 0 only makes the kinds and pools known.
 void declare(Transaction& tx, Id node, const Declarations& declarations);
-/// Renews a lease, and gives every node's count of heartbeats.
-std::map<Id, std::int64_t> beat(Transaction& tx, Id node);
+struct Pulse {
+  std::int64_t beats = 0;
+  /// The node's own, by which others judge it.
+  Duration lease{};
+};
+/// Renews a lease, and gives every node's pulse.
+std::map<Id, Pulse> beat(Transaction& tx, Id node);
 /// Removes a node, unless it has had a heartbeat other than `beats`, and treats its jobs as after a crash.
 void remove_node(Transaction& tx, Id node, std::optional<std::int64_t> beats);
 /// Throws NotFound for a pool that nobody has declared.
@@ -153,6 +163,7 @@ void change_pool(Transaction& tx, std::string_view name,
 /// Moves the time by which jobs age, forgets old receipts, and returns that time.
 Instant keep_house(Transaction& tx, Duration elapsed);
 /// Removes those of these finished jobs that nothing needs, and that ended no later than `seen_at`.
-std::size_t prune_jobs(Transaction& tx, const Ids& ids, Instant seen_at);
+/// `with_files` becomes those that may have left files.
+std::size_t prune_jobs(Transaction& tx, const Ids& ids, Instant seen_at, Ids& with_files);
 
 }  // namespace taskwell::store

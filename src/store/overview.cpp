@@ -37,6 +37,12 @@ std::vector<T> values_of(std::map<std::string, T> map) {
   return values;
 }
 
+std::vector<std::string> names(Transaction& tx, const char* sql, Transaction::Params params = {}) {
+  std::vector<std::string> found;
+  tx.query(sql, params, [&](Row& row) { found.emplace_back(row.text()); });
+  return found;
+}
+
 std::string held_by(const Trigger& trigger) {
   if (trigger.paused) return "it is paused";
   if (trigger.backlogged || trigger.unfinished >= trigger.options.max_unfinished) {
@@ -179,26 +185,27 @@ std::vector<FlagInfo> read_flags(Transaction& tx) {
   return flags;
 }
 
-bool kind_is_declared(Transaction& tx, std::string_view kind) {
-  return tx.number("SELECT 1 FROM @kind WHERE name = $1", {kind}) != 0;
-}
+std::vector<std::string> declared_kinds(Transaction& tx) { return names(tx, "SELECT name FROM @kind"); }
 
-bool pool_is_declared(Transaction& tx, std::string_view pool) {
-  return tx.number("SELECT 1 FROM @pool WHERE name = $1", {pool}) != 0;
+std::vector<std::string> declared_pools(Transaction& tx) { return names(tx, "SELECT name FROM @pool"); }
+
+std::vector<std::string> gated_kinds(Transaction& tx) {
+  return names(tx, R"(WITH RECURSIVE gates (name) AS (
+                        SELECT (SELECT min(gate) FROM @wait WHERE gate <> '')
+                        UNION ALL
+                        SELECT (SELECT min(gate) FROM @wait WHERE gate <> '' AND gate > gates.name)
+                        FROM gates WHERE name IS NOT NULL)
+                      SELECT name FROM gates WHERE name IS NOT NULL)");
 }
 
 std::vector<std::string> list_triggers(Transaction& tx, const TriggerFilter& filter) {
-  std::vector<std::string> names;
-  const auto keep = [&](Row& row) { names.emplace_back(row.text()); };
-  if (filter.late) {
-    tx.query(R"(WITH late AS MATERIALIZED (SELECT name FROM @triggers WHERE wake <> 0 AND wake < $3)
-                SELECT name FROM late WHERE name > $1 ORDER BY name LIMIT $2)",
-             {filter.after, filter.limit, tx.now() - std::chrono::minutes{1}}, keep);
-  } else {
-    tx.query("SELECT name FROM @triggers WHERE name > $1 ORDER BY name LIMIT $2",
-             {filter.after, filter.limit}, keep);
+  if (!filter.late) {
+    return names(tx, "SELECT name FROM @triggers WHERE name > $1 ORDER BY name LIMIT $2",
+                 {filter.after, filter.limit});
   }
-  return names;
+  return names(tx, R"(WITH late AS MATERIALIZED (SELECT name FROM @triggers WHERE wake <> 0 AND wake < $3)
+                      SELECT name FROM late WHERE name > $1 ORDER BY name LIMIT $2)",
+               {filter.after, filter.limit, tx.now() - std::chrono::minutes{1}});
 }
 
 std::vector<TriggerInfo> read_triggers(Transaction& tx, const std::vector<std::string>& names,

@@ -64,8 +64,10 @@ struct Tally {
 [[nodiscard]] std::vector<PoolInfo> read_pools(Transaction& tx);
 [[nodiscard]] std::vector<NodeInfo> read_nodes(Transaction& tx);
 [[nodiscard]] std::vector<FlagInfo> read_flags(Transaction& tx);
-[[nodiscard]] bool kind_is_declared(Transaction& tx, std::string_view kind);
-[[nodiscard]] bool pool_is_declared(Transaction& tx, std::string_view pool);
+[[nodiscard]] std::vector<std::string> declared_kinds(Transaction& tx);
+[[nodiscard]] std::vector<std::string> declared_pools(Transaction& tx);
+/// The kinds that have jobs waiting for a predicate.
+[[nodiscard]] std::vector<std::string> gated_kinds(Transaction& tx);
 
 using ScheduleParser = std::function<Schedule(const std::string&)>;
 [[nodiscard]] std::vector<std::string> list_triggers(Transaction& tx, const TriggerFilter& filter);

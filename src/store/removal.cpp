@@ -85,7 +85,7 @@ class Obstacles {
 
 }  // namespace
 
-Ids remove_jobs(Transaction& tx, const Ids& ids, bool strict) {
+Removed remove_jobs(Transaction& tx, const Ids& ids, bool strict) {
   tx.exclusive();
   std::vector<std::vector<Located>> families;
   Ids everyone;
@@ -133,12 +133,12 @@ Ids remove_jobs(Transaction& tx, const Ids& ids, bool strict) {
   tx.send("UPDATE @edge SET status = 3 WHERE prerequisite IN {ids} AND status = 1", Rows::of(gone));
   erase(tx, gone);
   tx.effects.settled.insert(tx.effects.settled.end(), gone.begin(), gone.end());
-  tx.effects.removed.insert(tx.effects.removed.end(), gone.begin(), gone.end());
-  return changed;
+  return {changed.size(), gone};
 }
 
-std::size_t prune_jobs(Transaction& tx, const Ids& ids, Instant seen_at) {
+std::size_t prune_jobs(Transaction& tx, const Ids& ids, Instant seen_at, Ids& with_files) {
   tx.exclusive();
+  with_files.clear();
   const Rows runs = rows_of_runs(ids);
   // A result stays while a dependant that could still run, or be retried, has not succeeded.
   Ids needed = tx.ids(R"(SELECT e.prerequisite FROM {rows f, l} CROSS JOIN @edge e CROSS JOIN @outcome own
@@ -166,7 +166,7 @@ std::size_t prune_jobs(Transaction& tx, const Ids& ids, Instant seen_at) {
              }
              tx.moved({id, spec}, row.next<JobState>(), std::nullopt);
              going.push_back(id);
-             if (row.next<bool>()) tx.effects.removed.push_back(id);
+             if (row.next<bool>()) with_files.push_back(id);
            });
   erase(tx, going);
   return going.size();

@@ -100,7 +100,8 @@ CREATE TABLE @firing (
 
 CREATE TABLE @flag (name {text} PRIMARY KEY, raised {int}) {clustered};
 
-CREATE TABLE @node (id {id}, pid {int}, started {int}, beats {int}, beat_at {int}, host {text}, version {text});
+CREATE TABLE @node (
+  id {id}, pid {int}, started {int}, lease {int}, beats {int}, beat_at {int}, host {text}, version {text});
 -- The kinds that a live node handles and the triggers that it declares.
 CREATE TABLE @declaration (name {text}, node {int}, PRIMARY KEY (name, node)) {clustered};
 CREATE TABLE @kind (name {text} PRIMARY KEY, pool {text}, description {text}, example {text});

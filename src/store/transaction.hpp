@@ -30,8 +30,8 @@ struct Effects {
   Ids settled;
   /// Filled only when asked for.
   std::vector<JobChange> changes;
-  /// Removed jobs that may have left files.
-  Ids removed;
+  /// A new job waits for its kind's predicate.
+  bool gated = false;
   std::vector<Duration> trigger_lateness;
 };
 

@@ -195,6 +195,7 @@ void push_waiting(Transaction& tx, std::span<const Waiting> jobs, bool borrowed)
              only_if(waiting.first_time, spec.options.fire_on),
              only_if(spec.role != JobRole::workflow, spec.options.flag), only_if(waiting.gated, spec.kind));
     tx.hint(Hint::work);
+    tx.effects.gated = tx.effects.gated || (waiting.gated && waiting.first_time);
   }
   tx.send(R"(INSERT INTO @wait (id, wake, due, since, rank, fresh, event, fire_on, flag, gate)
              SELECT * FROM {rows id, wake, due, since, rank, fresh, event, fire_on, flag, gate})",

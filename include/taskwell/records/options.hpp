@@ -21,6 +21,8 @@ struct PoolName {
   PoolName(const Pool& pool) : text(pool.name()) {}
 
   std::string text;
+
+  friend bool operator==(const PoolName&, const PoolName&) = default;
 };
 
 /// A job to wait for. A job or an id converts to one that must succeed.
@@ -30,6 +32,8 @@ struct Prerequisite {
 
   JobId job;
   Needs needs;
+
+  friend bool operator==(const Prerequisite&, const Prerequisite&) = default;
 };
 
 [[nodiscard]] inline Prerequisite failure_of(JobId job) { return {job, Needs::failure}; }
@@ -42,6 +46,8 @@ struct Backoff {
   double factor = 2;
   Duration cap = std::chrono::hours{1};
   double jitter = 0.2;
+
+  friend bool operator==(const Backoff&, const Backoff&) = default;
 };
 
 /// What to do when an unfinished job has the unique key.
@@ -88,6 +94,8 @@ struct JobOptions {
   std::string owner{};
   /// Who or what started it, for people.
   std::string triggered_by{};
+
+  friend bool operator==(const JobOptions&, const JobOptions&) = default;
 };
 
 /// For `Context::add_child`. A child has its parent's owner and workflow.
