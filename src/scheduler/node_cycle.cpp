@@ -36,9 +36,9 @@ void Node::before(store::Transaction& tx) {
   const auto dead = dead_;
   lock.unlock();
 
+  enter(tx);
   staged_.offset = tx.now().time_since_epoch();
   staged_.offset -= engine_.clock->steady().time_since_epoch();
-  enter(tx);
   if (staged_.lost) return;
   for (const auto& [node, beats] : dead) {
     store::remove_node(tx, node, beats);

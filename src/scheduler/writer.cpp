@@ -37,6 +37,11 @@ struct Writer::Write {
   Done done;
 };
 
+Writer::Writer(store::Database& database, Rider& rider, Problems& problems, Duration timeout)
+    : database_(database), rider_(rider), problems_(problems), timeout_(timeout) {}
+
+Writer::~Writer() { close(); }
+
 void Writer::write(const Change& change, std::size_t new_jobs) {
   Write write{&change, new_jobs, later(real_now(), timeout_)};
   std::unique_lock lock{mutex_};
@@ -213,9 +218,9 @@ void Writer::transact(Batch& batch, Duration timeout) {
     try {
       store::Transaction tx{
           *connection_, expect_exclusive_ ? store::Access::exclusive : store::Access::shared, timeout, alone};
-      rider_.before(tx);
       std::size_t new_jobs = 0;
       for (const Write* write : batch) new_jobs += write->decided ? 0 : write->new_jobs;
+      rider_.before(tx);
       tx.expect_ids(new_jobs);
       for (Write* write : batch) {
         current = write;

@@ -35,11 +35,10 @@ class Writer {
   using Change = std::function<void(store::Transaction&)>;
   using Done = std::function<void(const std::exception_ptr&)>;
 
-  Writer(store::Database& database, Rider& rider, Problems& problems, Duration timeout)
-      : database_(database), rider_(rider), problems_(problems), timeout_(timeout) {}
+  Writer(store::Database& database, Rider& rider, Problems& problems, Duration timeout);
   Writer(const Writer&) = delete;
   Writer& operator=(const Writer&) = delete;
-  ~Writer() { close(); }
+  ~Writer();
 
   /// Returns once `change` is committed. Throws what it threw, or Unavailable after the timeout.
   /// `new_jobs` is how many it is likely to add.

@@ -32,9 +32,11 @@ class Resolver {
   Ids write() {
     if (statuses_.empty()) return {};
     tx_.exclusive();
-    tx_.send(R"(UPDATE @edge AS e SET status = b.status FROM {rows prerequisite, dependant, status}
-                WHERE e.prerequisite = b.prerequisite AND e.dependant = b.dependant)",
-             statuses_);
+    // An update could be planned on the other index, and read all of a job's edges for each one.
+    tx_.send(
+        R"(INSERT INTO @edge (prerequisite, dependant, status) SELECT * FROM {rows p, d, status} WHERE true
+                ON CONFLICT (prerequisite, dependant) DO UPDATE SET status = excluded.status)",
+        statuses_);
     return tx_.ids(R"(INSERT INTO @edge (prerequisite, dependant, needs, status)
                       SELECT j.id, b.dependant, b.needs, 1 FROM {rows parent, dependant, needs} CROSS JOIN @job j
                       WHERE j.parent = b.parent AND j.parent <> 0 ON CONFLICT DO NOTHING RETURNING prerequisite)",
@@ -54,7 +56,7 @@ void resolve_edges_from(Transaction& tx, Ids prerequisites) {
     Resolver resolver{tx};
     tx.query(R"(SELECT e.prerequisite, e.dependant, e.needs, o.state, o.reason, o.children
                 FROM {rows first_id, last_id} CROSS JOIN @edge e CROSS JOIN @outcome o
-                WHERE e.prerequisite BETWEEN b.first_id AND b.last_id AND e.status = 1 AND o.id = e.prerequisite)",
+                WHERE e.prerequisite BETWEEN b.first_id AND b.last_id AND +e.status = 1 AND o.id = e.prerequisite)",
              rows_of_runs(std::move(prerequisites)), {}, resolver.reader());
     prerequisites = resolver.write();
   }

@@ -60,9 +60,9 @@ void save_triggers(Transaction& tx, std::span<const Trigger> triggers) {
   Rows rows;
   for (const Trigger& trigger : triggers) {
     const model::Position& at = trigger.position;
-    std::optional<Instant> wake = at.next ? at.next : trigger.rest_until;
-    if (at.next && trigger.rest_until) wake = std::min(at.next, trigger.rest_until);
-    if (trigger.paused || trigger.backlogged) wake.reset();
+    Instant wake = at.next.value_or(trigger.rest_until.value_or(Instant{}));
+    if (at.next && trigger.rest_until) wake = std::min(*at.next, *trigger.rest_until);
+    if (trigger.paused || trigger.backlogged) wake = {};
     rows.add(trigger.name, wake, trigger.paused, trigger.backlogged, at.reached, at.next, at.leap.from,
              at.leap.to, at.done.from, at.done.to, trigger.rest_until, trigger.firings);
     tx.hint(Hint::work);
