@@ -75,7 +75,7 @@ class FaultyDatabase final : public store::Database {
       if (!faults_.drop_hints) listener(hint);
     });
   }
-  [[nodiscard]] bool sees_processes() const override { return real_->sees_processes(); }
+  [[nodiscard]] bool sees_processes() const override { return !faults_.remote && real_->sees_processes(); }
   void show_alive(std::int64_t node) override { real_->show_alive(node); }
   bool proven_dead(std::int64_t node) override { return real_->proven_dead(node); }
   [[nodiscard]] std::string default_files() const override { return real_->default_files(); }

@@ -27,6 +27,8 @@ struct Faults {
   std::atomic<bool> doubted_commit_happens{true};
   /// No word of other processes' commits arrives.
   std::atomic<bool> drop_hints{false};
+  /// Only leases show which nodes live, as between machines. Set it before the node is made.
+  bool remote = false;
 
   /// Commits of changes, other than heartbeats.
   std::atomic<std::int64_t> commits{0};

@@ -95,6 +95,10 @@ std::vector<Job<Json>> Node::add_many(std::string_view kind, int count, const Jo
 void Node::settle() { testing::run_until_idle(jobs); }
 void Node::pass(Duration span) { testing::run_for(*clock, jobs, span); }
 
+void Node::keep_watch(Duration span) {
+  for (const Duration beat = jobs.options().lease / 5; span > 0s; span -= beat) pass(std::min(span, beat));
+}
+
 std::string Node::status(JobId id) const {
   const std::vector<JobSummary> found = jobs.summaries({id});
   if (found.empty()) return "gone";

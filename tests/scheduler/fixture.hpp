@@ -81,6 +81,8 @@ class Node {
   void settle();
   /// Moves the clock from one due time to the next.
   void pass(Duration span);
+  /// The same with a stop at every heartbeat, which it takes to see that another node is dead.
+  void keep_watch(Duration span);
   /// The state and any reason, such as "queued" or "failed: timeout"; or "gone".
   [[nodiscard]] std::string status(JobId id) const;
 

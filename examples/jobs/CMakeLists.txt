@@ -1,0 +1,7 @@
+foreach(name hello workflow checkpoints)
+  taskwell_program(example_${name} UNOPTIMISED SOURCES ${name}.cpp LIBRARIES taskwell::taskwell)
+  add_test(NAME example_${name} COMMAND example_${name})
+endforeach()
+set_tests_properties(example_hello PROPERTIES PASS_REGULAR_EXPRESSION "Hello, world")
+set_tests_properties(example_workflow PROPERTIES PASS_REGULAR_EXPRESSION "total: 385.*12 steps succeeded, 1 was")
+set_tests_properties(example_checkpoints PROPERTIES PASS_REGULAR_EXPRESSION "at page 6.*10 pages in 2 attempts")

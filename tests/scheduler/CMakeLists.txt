@@ -1,0 +1,13 @@
+find_package(SQLite3 REQUIRED)
+
+add_library(scheduler_fixture OBJECT faulty_database.cpp fixture.cpp)
+taskwell_settings(scheduler_fixture)
+target_compile_options(scheduler_fixture PRIVATE -O0)
+target_include_directories(scheduler_fixture PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+target_link_libraries(scheduler_fixture PUBLIC taskwell::testing GTest::gtest)
+
+taskwell_test(scheduler_tests CONCURRENT LIBRARIES scheduler_fixture SQLite::SQLite3 SOURCES
+  attempt_test.cpp dependency_test.cpp history_test.cpp job_test.cpp node_test.cpp policy_test.cpp
+  pool_test.cpp sqlite_test.cpp)
+
+taskwell_test(crash_tests LIBRARIES scheduler_fixture SOURCES crash_test.cpp)
