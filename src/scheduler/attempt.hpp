@@ -60,6 +60,8 @@ class Attempt final : public detail::JobLink,
   [[nodiscard]] bool is_task() const { return own_context_ == nullptr; }
   [[nodiscard]] Phase phase() const { return phase_; }
   [[nodiscard]] const model::Claimed& job() const { return job_; }
+  /// Under the node's lock. Gives whether it was a suspect.
+  bool clear_suspicion() { return std::exchange(job_.suspect, false); }
   /// The start alone, as a cluster limit needs it or, with `real`, as a crash does.
   [[nodiscard]] model::Sample start_sample(Instant now, bool real) const;
 

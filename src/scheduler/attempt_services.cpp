@@ -79,6 +79,7 @@ void Attempt::checkpoint(std::string value) {
       store::save_checkpoint(tx, job_.job.id, value);
     });
   });
+  engine_.node.acquit(*this);
   const std::scoped_lock lock{mutex_};
   job_.checkpoint = std::move(value);
   output().checkpointed = true;

@@ -57,7 +57,8 @@ class StrictParser : public nlohmann::detail::json_sax_dom_parser<Json> {
   int depth_ = 0;
 };
 
-bool same_number(const Json& given, const Json& kept) {
+/// `strict` allows no change of an integer, not even by the type's own doing.
+bool same_number(const Json& given, const Json& kept, bool strict) {
   // This type holds every 64-bit integer exactly.
   const auto exact = [](const Json& number) { return number.get<long double>(); };
   if (given.is_boolean()) return false;
@@ -65,16 +66,17 @@ bool same_number(const Json& given, const Json& kept) {
   // A fraction may be rounded to a float.
   if (given.is_number_float() && kept.is_number_float())
     return static_cast<float>(given.get<double>()) == kept.get<double>() && std::isfinite(kept.get<double>());
-  if (given.is_number_float() || kept.is_number_float()) return false;
+  if (strict || given.is_number_float() || kept.is_number_float()) return false;
   // Narrowing keeps an integer's low byte. Any other change is the type's own doing, such as a clamp.
   return static_cast<std::uint8_t>(given.get<std::uint64_t>()) !=
          static_cast<std::uint8_t>(kept.get<std::uint64_t>());
 }
 
 /// The path to a number that changed, innermost part first, and the two values.
-std::optional<std::pair<std::string, std::string>> find_narrowed(const Json& given, const Json& kept) {
+std::optional<std::pair<std::string, std::string>> find_narrowed(const Json& given, const Json& kept,
+                                                                 bool strict = false) {
   if ((given.is_number() || given.is_boolean()) && kept.is_number()) {
-    if (same_number(given, kept)) return std::nullopt;
+    if (same_number(given, kept, strict)) return std::nullopt;
     return std::pair{std::string{}, given.dump() + " does not fit its type, and would become " + kept.dump()};
   }
   const auto inside = [](const std::string& part, auto found) {
@@ -85,11 +87,11 @@ std::optional<std::pair<std::string, std::string>> find_narrowed(const Json& giv
     for (auto member = given.begin(); member != given.end(); ++member) {
       const auto other = kept.find(member.key());
       if (other == kept.end()) continue;
-      if (auto found = find_narrowed(*member, *other)) return inside(member.key(), std::move(found));
+      if (auto found = find_narrowed(*member, *other, strict)) return inside(member.key(), std::move(found));
     }
   } else if (given.is_array() && kept.is_array()) {
     for (std::size_t index = 0; index < std::min(given.size(), kept.size()); ++index) {
-      auto found = find_narrowed(given[index], kept[index]);
+      auto found = find_narrowed(given[index], kept[index], strict);
       if (!found) continue;
       // A set or a map has an order of its own, and drops repeats.
       const auto as_set = [](Json list) {
@@ -99,7 +101,7 @@ std::optional<std::pair<std::string, std::string>> find_narrowed(const Json& giv
       };
       const Json all_given = as_set(given);
       const Json all_kept = as_set(kept);
-      const auto alike = [](const Json& a, const Json& b) { return !find_narrowed(a, b); };
+      const auto alike = [](const Json& a, const Json& b) { return !find_narrowed(a, b, true); };
       if (std::equal(all_given.begin(), all_given.end(), all_kept.begin(), all_kept.end(), alike)) break;
       return inside(std::to_string(index), std::move(found));
     }

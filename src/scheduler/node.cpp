@@ -53,6 +53,13 @@ void Node::finished(AttemptPtr attempt) {
   if (finished_.size() == 1) waker_.wake();
 }
 
+void Node::acquit(Attempt& attempt) {
+  const std::scoped_lock lock{mutex_};
+  if (attempt.node != id_ || !attempt.clear_suspicion()) return;
+  --suspects_;
+  nudge();
+}
+
 void Node::loop() {
   SteadyTime poll_at = real_now() + poll_period;
   while (!quit_) {

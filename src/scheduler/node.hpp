@@ -64,6 +64,8 @@ class Node final : public Rider {
 
   // For attempts.
   void finished(AttemptPtr attempt);
+  /// It has reached a checkpoint, so the next suspect may run.
+  void acquit(Attempt& attempt);
   /// Whether the attempt may run, with its start on disk.
   [[nodiscard]] bool commit_start(Attempt& attempt);
 

@@ -132,7 +132,7 @@ void Node::after(store::Transaction& tx) {
   if (staged_.node == 0 || staged_.lost) return;
   if (staged_.working) follow_time(tx);
   if (tx.effects.new_orders) staged_.orders = store::read_orders(tx, staged_.node);
-  if (staged_.working) claim(tx);
+  if (staged_.working && !tx.effects.overdue) claim(tx);
   sample(tx);
 
   std::unique_lock lock{mutex_};

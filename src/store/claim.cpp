@@ -5,6 +5,7 @@
 #include <deque>
 #include <limits>
 #include <queue>
+#include <random>
 #include <unordered_map>
 
 #include "store/moves.hpp"
@@ -125,9 +126,12 @@ class Claimer {
 
   Claim run() {
     auto pools = lanes_by_pool();
-    // Where pools share a cluster limit, the one whose best job has waited longest goes first.
-    std::sort(pools.begin(), pools.end(),
-              [](const auto& a, const auto& b) { return by_head(a.second.front(), b.second.front()); });
+    // Where pools share a cluster limit, priority goes first and then chance, so that a flood starves nobody.
+    thread_local std::minstd_rand random{std::random_device{}()};
+    std::shuffle(pools.begin(), pools.end(), random);
+    std::stable_sort(pools.begin(), pools.end(), [](const auto& a, const auto& b) {
+      return a.second.front().head.rank < b.second.front().head.rank;
+    });
     for (auto& [pool, lanes] : pools) fill(pool, lanes);
     tx_.send("DELETE FROM @ready WHERE last_id IN {ids}", emptied_);
     tx_.send(

@@ -11,12 +11,22 @@
 namespace taskwell::store {
 namespace {
 
-/// Gives the job its unique key back. Returns the job that has it instead, or 0.
-Id retake_key(Transaction& tx, const model::Ref& job) {
-  if (job.spec->options.unique_key.empty()) return 0;
-  const std::string name = key_name(job.spec->options);
-  tx.send("INSERT INTO @unique_key (name, id) VALUES ($1, $2) ON CONFLICT DO NOTHING", {name, job.id});
-  return tx.number("SELECT id FROM @unique_key WHERE name = $1 AND id <> $2", {name, job.id});
+/// Whether no other job has this one's unique key. When `strict`, throws instead of giving false.
+bool key_is_free(Transaction& tx, const model::Ref& job, bool strict) {
+  const JobOptions& options = job.spec->options;
+  if (options.unique_key.empty()) return true;
+  const Id holder =
+      tx.number("SELECT id FROM @unique_key WHERE name = $1 AND id <> $2", {key_name(options), job.id});
+  if (holder == 0 || !strict) return holder == 0;
+  throw Conflict{fmt::format("job {} cannot run again: job {} now has its unique key {}", job.id, holder,
+                             in_quotes(options.unique_key))};
+}
+
+bool retake_key(Transaction& tx, const model::Ref& job, bool strict) {
+  if (job.spec->options.unique_key.empty()) return true;
+  tx.send("INSERT INTO @unique_key (name, id) VALUES ($1, $2) ON CONFLICT DO NOTHING",
+          {key_name(job.spec->options), job.id});
+  return key_is_free(tx, job, strict);
 }
 
 }  // namespace
@@ -88,18 +98,14 @@ Ids revive(Transaction& tx, std::span<const Located> jobs, bool strict) {
   Rows expiries;
   for (const Located& found : jobs) {
     const JobOptions& options = found.job.spec->options;
-    if (const Id holder = retake_key(tx, found.job); holder != 0) {
-      if (!strict) continue;
-      throw Conflict{fmt::format("job {} cannot run again: job {} now has its unique key {}", found.job.id,
-                                 holder, in_quotes(options.unique_key))};
-    }
+    if (!retake_key(tx, found.job, strict)) continue;
     ids.push_back(found.job.id);
     refs.push_back(found.job);
     tx.moved(found.job, found.state, JobState::waiting);
     // One that its prerequisite cancelled takes up its conditions again; one retried by hand goes now.
     Waiting& wait = waiting.emplace_back(Waiting{.job = found.job, .fresh = Fresh::revived});
-    if (found.job.spec->role == JobRole::job && found.history.runs == 0 &&
-        (found.reason == Reason::prerequisite || found.reason == Reason::not_needed)) {
+    const bool follows = found.reason == Reason::prerequisite || found.reason == Reason::not_needed;
+    if (found.job.spec->role == JobRole::job && found.history.runs == 0 && follows) {
       wait.first_time =
           tx.number("SELECT count(*) FROM @memo WHERE id = $1 AND event <> ''", {found.job.id}) == 0;
       if (options.at || options.delay > Duration::zero()) {
@@ -107,7 +113,8 @@ Ids revive(Transaction& tx, std::span<const Located> jobs, bool strict) {
         wait.due = std::max(options.at.value_or(created), later(created, options.delay));
       }
     }
-    if (options.deadline > tx.now()) expiries.add(found.job.id, options.deadline);
+    if (options.deadline && (follows || *options.deadline > tx.now()))
+      expiries.add(found.job.id, std::max(*options.deadline, at_once));
   }
   const Rows rows = Rows::of(ids);
   tx.send(R"(INSERT INTO @attempt (id, run, attempt, node, started, finished, state, reason, error)
@@ -133,6 +140,7 @@ Ids retry_jobs(Transaction& tx, const Ids& ids, bool strict) {
     const Id id = found.job.id;
     const bool unhappy = found.state == JobState::failed || found.state == JobState::cancelled;
     if (found.job.spec->role == JobRole::workflow) {
+      if (unhappy && !key_is_free(tx, found.job, strict)) continue;
       // The other steps, and the workflow itself, come back with the steps that they wait for.
       const Ids steps =
           tx.ids(R"(SELECT j.id FROM @job j CROSS JOIN @outcome o WHERE j.workflow = $1 AND j.workflow <> 0

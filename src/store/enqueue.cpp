@@ -232,8 +232,15 @@ void add_steps(Transaction& tx, const model::Ref& head, std::span<const NewJob> 
     own.owner = outer.owner;
     if (own.pool.text.empty()) own.pool = outer.pool;
     if (own.priority == 0) own.priority = outer.priority;
-    if (gate && job.after.empty()) {
+    if (!own.timeout) own.timeout = outer.timeout;
+    if (!own.max_attempts) own.max_attempts = outer.max_attempts;
+    if (!own.backoff) own.backoff = outer.backoff;
+    // A step that takes any end of the steps before it would otherwise run when they are all ruled out.
+    if (std::all_of(job.after.begin(), job.after.end(),
+                    [](const auto& edge) { return edge.second == Needs::any_end; })) {
       own.after.insert(own.after.end(), before.begin(), before.end());
+    }
+    if (gate && job.after.empty()) {
       own.at = std::max(own.at, outer.at);
       own.delay = std::max(own.delay, outer.delay);
       for (const auto member : {&JobOptions::event, &JobOptions::flag, &JobOptions::fire_on}) {

@@ -25,7 +25,8 @@ void write_logs(Transaction& tx, const Rows& logs) {
 }
 
 /// Adds the children and emits the events of attempts that succeeded.
-void add_offspring(Transaction& tx, std::span<const Report* const> parents) {
+void add_offspring(Transaction& tx, std::span<const Report* const> parents,
+                   const std::map<Id, Reason>& stops) {
   Rows with_children;
   for (const Report* parent : parents) {
     if (!parent->details->children.empty()) with_children.add(parent->job.id);
@@ -47,6 +48,11 @@ void add_offspring(Transaction& tx, std::span<const Report* const> parents) {
   }
   add_jobs(tx, children);
   for (const Report* parent : parents) {
+    // A step may succeed without having seen that its workflow was stopped.
+    if (const auto stop = stops.find(parent->job.id); stop != stops.end() && workflows[parent->job.id] != 0) {
+      stop_jobs(tx, tx.ids("SELECT id FROM @job WHERE parent = $1 AND parent <> 0", {parent->job.id}),
+                stop->second);
+    }
     for (const model::Event& event : parent->details->events) emit(tx, event, false);
   }
 }
@@ -115,7 +121,7 @@ void apply_reports(Transaction& tx, Id node, std::span<const Report> reports,
   write_logs(tx, logs);
   tx.send("DELETE FROM @stop WHERE id IN {ids}", answered);
   put_back.write(tx);
-  if (!parents.empty()) add_offspring(tx, parents);
+  if (!parents.empty()) add_offspring(tx, parents, stops);
   end_jobs(tx, endings);
 }
 

@@ -7,6 +7,7 @@
 #include <taskwell/instant.hpp>
 #include <taskwell/text.hpp>
 
+#include "model/attempts.hpp"
 #include "model/stored_text.hpp"
 #include "store/moves.hpp"
 
@@ -48,6 +49,10 @@ JobSummary read_summary(Row& row, RefReader& read_ref, Instant now) {
   if (job.pool.empty() && spec.role == JobRole::job) job.pool = model::default_pool;
   job.progress = model::read_progress(row.text());
   if (const std::string_view event = row.text(); !event.empty()) job.origin.event = event;
+  if (model::is_suspect({.crashes = row.next<int>()}) && job.state == JobState::queued) {
+    job.waiting_for.emplace_back(
+        "its turn among the jobs that were held in several crashes, which run one at a time");
+  }
   if (job.state == JobState::waiting) add_conditions(job, spec.options, row, now);
   return job;
 }
@@ -145,7 +150,7 @@ std::vector<JobSummary> read_summaries(Transaction& tx, const Ids& ids) {
                      o.reason, coalesce(o.attempt, r.attempt, m.used), coalesce(o.node, r.node),
                      coalesce(o.started, r.started), o.finished, CASE WHEN r.id IS NULL THEN coalesce(o.error, m.error) END,
                      s.id IS NOT NULL, w.due, coalesce(o.progress, r.progress), m.event,
-                     w.event, w.fire_on, w.flag <> '' AND coalesce(f.raised, 0) = 0, w.gate <> '', w.slot <> ''
+                     coalesce(m.crashes, 0), w.event, w.fire_on, w.flag <> '' AND coalesce(f.raised, 0) = 0, w.gate <> '', w.slot <> ''
               FROM {rows id} CROSS JOIN @job j LEFT JOIN @outcome o ON o.id = j.id LEFT JOIN @wait w ON w.id = j.id
                 LEFT JOIN @run r ON r.id = j.id LEFT JOIN @memo m ON m.id = j.id LEFT JOIN @stop s ON s.id = j.id
                 LEFT JOIN @kind k ON k.name = j.kind LEFT JOIN @flag f ON f.name = w.flag

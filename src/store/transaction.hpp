@@ -32,6 +32,8 @@ struct Effects {
   std::vector<JobChange> changes;
   /// A new job waits for its kind's predicate.
   bool gated = false;
+  /// Jobs past their deadline are left for the next transaction, so none may be claimed in this one.
+  bool overdue = false;
   std::vector<Duration> trigger_lateness;
 };
 

@@ -114,10 +114,10 @@ void review(Transaction& tx, const Ids& ids) {
   Ids unchecked;
   Ids revived;
   for (const Waiter& waiter : waiters) {
-    if (waiter.fresh == Fresh::edges_unchecked) unchecked.push_back(waiter.job.id);
+    if (waiter.fresh != Fresh::no) unchecked.push_back(waiter.job.id);
     if (waiter.fresh == Fresh::revived) revived.push_back(waiter.job.id);
   }
-  if (!unchecked.empty() || !revived.empty()) {
+  if (!unchecked.empty()) {
     resolve_edges_to(tx, unchecked);
     reopen_edges_from(tx, revived);
     waiters = load_waiters(tx, rows);
@@ -240,6 +240,7 @@ std::optional<Instant> do_what_is_due(Transaction& tx, TriggerScope& scope) {
     for (const auto& time : {wake, expiry, trigger}) {
       if (time) next = std::min(next.value_or(*time), *time);
     }
+    tx.effects.overdue = expiry && *expiry <= tx.now();
     if (!first || !next || *next > tx.now()) return next;
 
     tx.exclusive();
