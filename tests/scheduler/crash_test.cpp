@@ -78,7 +78,7 @@ class Journal {
     line.resize(63, ' ');
     if (::write(file_, (line + '\n').data(), 64) != 64) std::abort();
   }
-  [[nodiscard]] std::uintmax_t size() const { return std::filesystem::file_size(path_); }
+  [[nodiscard]] std::uintmax_t lines() const { return std::filesystem::file_size(path_) / 64; }
 
   void replay(const std::function<void(const std::string&, JobId, std::int64_t)>& reader) const {
     std::ifstream in{path_};
@@ -243,13 +243,14 @@ TEST(Crash, KillsAtRandomMomentsLoseNothingAndDoubleNothing) {
       // Two processes share the store, and either may be the next to die.
       std::array<std::optional<Process>, 2> processes;
       for (unsigned i = done; i < std::min(kills, done + kills_for_each_store); ++i) {
-        const std::uintmax_t before = journal.size();
+        const std::uintmax_t before = journal.lines();
         const auto load = static_cast<unsigned>(random());
         processes.at(random() % 2).emplace([&] { run_mixed_load(place, journal, load); });
         // Most kills come amid the work; the rest while a process opens the store or recovers another.
         const bool early = random() % 4 == 0;
-        ASSERT_TRUE(early || eventually([&] { return journal.size() > before; }));
-        std::this_thread::sleep_for(std::chrono::microseconds{random() % (early ? 10'000 : 60'000)});
+        const std::uintmax_t lines = early ? 0 : random() % 1000;
+        ASSERT_TRUE(eventually([&] { return journal.lines() >= before + lines; }));
+        std::this_thread::sleep_for(std::chrono::microseconds{random() % 10'000});
       }
     }
     Node node{place, nullptr, options()};

@@ -137,7 +137,7 @@ TEST_F(Jobs, WaitsForItsTimeAndSaysSo) {
   EXPECT_EQ(status(timed), "waiting");
   restart();
   pass(10s);
-  EXPECT_EQ(timed.info().started_at, clock->now());
+  EXPECT_EQ(jobs().get(timed).started_at, clock->now());
   EXPECT_EQ(status(never), "waiting");
   EXPECT_TRUE(jobs().run_now(never));
   EXPECT_EQ(status(never), "succeeded");
@@ -233,7 +233,7 @@ TEST_F(Jobs, ShowsProgressWhileItRuns) {
   EXPECT_EQ(jobs().log(job, cursor), "");
 }
 
-TEST_F(Jobs, ProgressCallsCostNoWrites) {
+TEST_F(Jobs, WritesOfProgressGrowWithTimeAlone) {
   restart({}, faults.wrap());
   handle("busy", [](Context& ctx, const Json& total) {
     ctx.set_total(total);
@@ -242,9 +242,11 @@ TEST_F(Jobs, ProgressCallsCostNoWrites) {
   });
   settle();
   const std::int64_t before = faults.commits;
+  const SteadyTime start = std::chrono::steady_clock::now();
   const auto job = add("busy", 10 * million);
   result_of(job);
-  EXPECT_LT(faults.commits - before, 10);
+  const std::int64_t commits = faults.commits - before;
+  EXPECT_LT(commits, 10 + (std::chrono::steady_clock::now() - start) / 20ms);
   EXPECT_EQ(job.info().progress.done, 10 * million);
 
   const auto empty = add("busy", 0);

@@ -44,6 +44,14 @@ class JobPools : public SchedulerTest {
     }
   }
 
+  /// A node that has claimed ahead gives back what it cannot start after a moment of real time.
+  bool soon_running(std::int64_t count) {
+    return eventually([&] {
+      pass_together(0);
+      return jobs().counts().running == count;
+    });
+  }
+
   PoolInfo pool(std::string_view name) {
     const std::vector<PoolInfo> all = jobs().pools();
     const auto found =
@@ -175,9 +183,11 @@ TEST_F(JobPools, AFloodedPoolLeavesItsSiblingAShareOfTheirParent) {
 TEST_F(JobPools, SlowJobsAreSharedBetweenNodes) {
   add_second_node();
   node->add_many("second", 16);
-  pass_together(0);
-  for (const NodeInfo& one : jobs().nodes()) EXPECT_EQ(one.running, 4);
-  pass_together(2);
+  for (int round = 0; round < 2; ++round) {
+    ASSERT_TRUE(soon_running(8));
+    for (const NodeInfo& one : jobs().nodes()) EXPECT_EQ(one.running, 4);
+    pass_together(1);
+  }
   EXPECT_EQ(jobs().counts(), (Counts{.succeeded = 16}));
 }
 
@@ -198,8 +208,7 @@ TEST_F(JobPools, AClusterLimitHoldsAcrossNodesAndInnerPools) {
 
   jobs().limit_pool("io", {});
   node->add_many("second", 8);
-  pass_together(0);
-  EXPECT_EQ(jobs().counts().running, 8);
+  EXPECT_TRUE(soon_running(8));
 }
 
 TEST_F(JobPools, ClusterLimitsHoldUnderARaceOfShortJobs) {

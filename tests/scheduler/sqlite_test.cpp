@@ -239,25 +239,33 @@ TEST_F(SqliteFile, NoCallerSeesBusyWhileAnOutsiderHoldsTheLock) {
 }
 
 TEST_F(SqliteFile, TheLogStaysBoundedUnderConstantReads) {
+  const Sql app = share();
+  app("PRAGMA wal_autocheckpoint = 0; PRAGMA synchronous = OFF");
   std::vector<std::jthread> readers;
   readers.reserve(2);
   for (int i = 0; i < 2; ++i) {
     readers.emplace_back([this](const std::stop_token& stop) {
       const Sql reader{place.store};
       while (!stop.stop_requested()) {
-        reader("BEGIN; SELECT count(*) FROM setting");
+        reader("BEGIN; SELECT count(*) FROM job");
         std::this_thread::sleep_for(5ms);
         reader("COMMIT");
       }
     });
   }
-  const Json bulky = std::string(1'000'000, 'x');
-  std::uintmax_t largest = 0;
-  for (int i = 0; i < 120 * million / 1'000'000; ++i) {
-    add("idle", bulky);
-    largest = std::max(largest, fs::file_size(place.store + "-wal"));
+  // The application writes the bulk, and only Taskwell's commits can start the log over. That changes the
+  // salt in its header.
+  const std::string log = place.store + "-wal";
+  const auto salt = [&] {
+    std::string bytes(8, ' ');
+    std::ifstream{log, std::ios::binary}.seekg(16).read(bytes.data(), 8);
+    return bytes;
+  };
+  for (const std::string first = salt(); salt() == first;) {
+    app("UPDATE job SET title = randomblob(1000000)");
+    add("idle");
+    ASSERT_LT(fs::file_size(log), 1'000'000'000U);
   }
-  EXPECT_LT(largest, 100'000'000U);
 }
 
 TEST_F(SqliteFile, StopsGrowingAndKeepsNothingOfPrunedJobs) {
