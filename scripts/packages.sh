@@ -7,7 +7,7 @@ packages_run=(
   boost node
 )
 packages_test=(
-  browser nginx-light
+  browser nginx-light postgresql pgbouncer
   libgtest-dev libgmock-dev librapidcheck-dev curl
 )
 packages_lint=(clang-format-19 clang-tidy-19 shellcheck)

@@ -23,8 +23,8 @@ std::unique_ptr<store::Database> open(const Runtime& runtime, const std::string&
   if (std::min({keep.succeeded, keep.failed, keep.spare}) < Duration::zero() || keep.max_succeeded < 0) {
     throw InvalidArgument{"the retention must not be negative"};
   }
-  return store::open_database(
-      where, {runtime.clock(), options.store_timeout, options.create, options.share_file, options.schema});
+  return store::open_database(where, {runtime.clock(), options.store_timeout, options.create,
+                                      options.share_file, options.schema, options.lease});
 }
 
 Pool pool_for(Runtime& runtime, const std::string& name) {

@@ -38,7 +38,7 @@ struct LaneReader {
   void fetch(Transaction& tx, std::int64_t count) {
     page = unread = count;
     tx.send(
-        R"(SELECT first_id, last_id, rank, since FROM @ready WHERE lane = $1 AND (rank, last_id) > ($2, $3)
+        R"(SELECT first_id, last_id, rank, since FROM @ready WHERE lane = $1 AND lane <> '' AND (rank, last_id) > ($2, $3)
                ORDER BY rank, last_id LIMIT $4 {skip locked})",
         {lane, last_read.rank, last_read.last, count}, [this](Row& row) {
           row.read(last_read.first, last_read.last, last_read.rank, last_read.since);
@@ -154,9 +154,10 @@ class Claimer {
   std::vector<std::pair<std::string, Lanes>> lanes_by_pool() {
     std::map<std::string, Lanes> pools;
     tx_.query(R"(WITH RECURSIVE heads (last_id) AS (
-                   SELECT (SELECT last_id FROM @ready ORDER BY lane, rank, last_id LIMIT 1)
+                   SELECT (SELECT last_id FROM @ready WHERE lane <> '' ORDER BY lane, rank, last_id LIMIT 1)
                    UNION ALL
-                   SELECT (SELECT n.last_id FROM @ready n WHERE n.lane > r.lane ORDER BY n.lane, n.rank, n.last_id LIMIT 1)
+                   SELECT (SELECT n.last_id FROM @ready n WHERE n.lane > r.lane AND n.lane <> ''
+                           ORDER BY n.lane, n.rank, n.last_id LIMIT 1)
                    FROM heads CROSS JOIN @ready r WHERE r.last_id = heads.last_id)
                  SELECT r.lane, r.first_id, r.last_id, r.rank FROM heads CROSS JOIN @ready r WHERE r.last_id = heads.last_id)",
               {}, [&](Row& row) {

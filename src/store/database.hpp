@@ -117,6 +117,7 @@ struct OpenOptions {
   bool create = true;
   bool share_file = false;
   std::string schema;
+  Duration lease = std::chrono::seconds{15};
 };
 
 /// Opens a SQLite path, ":memory:" or a postgres:// URL, and brings its format up to date. Throws

@@ -32,7 +32,7 @@ CREATE INDEX {index}outcome_unhappy ON @outcome (state, id) WHERE state <> 3;
 
 -- Runs of consecutive queued ids that nobody has claimed. `rank` is minus the priority.
 CREATE TABLE @ready (last_id {id}, first_id {int}, rank {int}, since {int}, lane {text});
-CREATE INDEX {index}ready_order ON @ready (lane, rank, last_id);
+CREATE INDEX {index}ready_order ON @ready (lane, rank, last_id) WHERE lane <> '';
 
 -- All the ids that a node holds. A node without a row here can write nothing.
 CREATE TABLE @claim (node {id}, ids {text});
