@@ -216,7 +216,8 @@ void beside_peers(const std::string& workload, double target,
     if (baseline > 0)
       fmt::print("  {:.2f}x graphile-worker (target {}x)", timed ? baseline / value : value / baseline,
                  target);
-    fmt::print(timed ? "\n" : "  {:.1f} µs of server CPU a job\n", server_cost);
+    if (!timed) fmt::print("  {:.1f} µs of server CPU a job", server_cost);
+    fmt::print("\n");
   }
 }
 

@@ -220,6 +220,7 @@ void Writer::transact(Batch& batch, Duration timeout) {
           *connection_, expect_exclusive_ ? store::Access::exclusive : store::Access::shared, timeout, alone};
       std::size_t new_jobs = 0;
       for (const Write* write : batch) new_jobs += write->decided ? 0 : write->new_jobs;
+      connection_->order_ids(new_jobs);
       rider_.before(tx);
       tx.expect_ids(new_jobs);
       for (Write* write : batch) {

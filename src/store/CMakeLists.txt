@@ -13,8 +13,8 @@ option(TASKWELL_POSTGRES "Build the PostgreSQL store (needs libpq 14 or later)" 
 if(TASKWELL_POSTGRES)
   find_package(PostgreSQL 14 REQUIRED GLOBAL)
   target_sources(taskwell_store PRIVATE
-    postgres/binary.cpp postgres/connection.cpp postgres/herald.cpp postgres/postgres.cpp postgres/setup.cpp
-    postgres/site.cpp postgres/spelling.cpp postgres/sweep.cpp postgres/wire.cpp)
+    postgres/binary.cpp postgres/connection.cpp postgres/dialer.cpp postgres/herald.cpp postgres/postgres.cpp
+    postgres/setup.cpp postgres/site.cpp postgres/spelling.cpp postgres/sweep.cpp postgres/wire.cpp)
   set_source_files_properties(open.cpp PROPERTIES COMPILE_DEFINITIONS TASKWELL_POSTGRES)
   target_link_libraries(taskwell_store PUBLIC PostgreSQL::PostgreSQL)
 endif()

@@ -73,6 +73,8 @@ class Connection {
   [[nodiscard]] virtual Instant now() = 0;
   /// Ascending job ids that were never committed before, consecutive where possible.
   [[nodiscard]] virtual std::vector<std::int64_t> new_ids(std::size_t count) = 0;
+  /// Says that the next call of `new_ids` will want this many, so that they can be sent for meanwhile.
+  virtual void order_ids(std::size_t /*count*/) {}
   /// No job has had a higher id.
   [[nodiscard]] virtual std::int64_t last_id() = 0;
 

@@ -67,12 +67,17 @@ std::size_t Parameters::assign(std::span<const Value> params, const Rows* rows, 
     values.push_back(start);
     lengths.push_back(static_cast<int>(out - start));
   };
-  for (const Value& value : params) {
+  const auto add_plain = [&](const Value& value) {
     const char* const start = out;
     put(out, value);
     add(value.is_text() ? text_type : integer_type, start);
-  }
+  };
+  for (const Value& value : params) add_plain(value);
   for (std::size_t column = 0; column < width; ++column) {
+    if (rows->size() == 1) {
+      add_plain(rows->at(0, column));
+      continue;
+    }
     const char* const start = out;
     const bool text = rows->at(first, column).is_text();
     put<4>(out, 1);  // dimensions

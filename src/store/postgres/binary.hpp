@@ -16,8 +16,8 @@ namespace taskwell::store::postgres {
 /// The parameters of one statement, as libpq takes them.
 class Parameters {
  public:
-  /// Takes `params`, then one array for each column of `rows` (or null) from the row `first` on. Returns the
-  /// row at which it stopped to keep the message small.
+  /// Takes `params`, then one array for each column of `rows` (or null) from the row `first` on, or the
+  /// cells themselves if it has one row. Returns the row at which it stopped to keep the message small.
   std::size_t assign(std::span<const Value> params, const Rows* rows, std::size_t first);
 
   [[nodiscard]] int count() const { return static_cast<int>(types.size()); }

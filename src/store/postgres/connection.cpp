@@ -29,13 +29,20 @@ class Statements : public Connection {
   }
 
   std::vector<std::int64_t> new_ids(std::size_t count) override {
-    std::vector<std::int64_t> ids;
-    ids.reserve(count);
-    if (count == 1) {
-      wire_->send("SELECT nextval('@job_id')", {}, [&](Row& row) { ids.push_back(row.next()); });
-      wait();
-      return ids;
-    }
+    if (ordered_ < count) order_ids(count - ordered_);
+    if (ids_.size() < count) wait();
+    const auto end = ids_.begin() + static_cast<std::ptrdiff_t>(count);
+    std::vector<std::int64_t> taken(ids_.begin(), end);
+    ids_.erase(ids_.begin(), end);
+    ordered_ -= count;
+    return taken;
+  }
+
+  void order_ids(std::size_t count) override {
+    if (count == 0) return;
+    ordered_ += count;
+    if (count == 1)
+      return wire_->send("SELECT nextval('@job_id')", {}, [this](Row& row) { ids_.push_back(row.next()); });
     // Large batches take turns, so that their ids do not interleave. Leaving the savepoint frees the lock.
     const bool large = count >= 64;
     if (large) {
@@ -45,16 +52,14 @@ class Statements : public Connection {
     wire_->send(R"(SELECT min(id), max(id)
                    FROM (SELECT place, nextval('@job_id') AS id FROM (SELECT generate_series(1, $1) AS place) AS p) AS n
                    GROUP BY id - place ORDER BY 1)",
-                {count}, [&](Row& row) {
+                {count}, [this](Row& row) {
                   std::int64_t id = row.next();
-                  for (const std::int64_t last = row.next(); id <= last; ++id) ids.push_back(id);
+                  for (const std::int64_t last = row.next(); id <= last; ++id) ids_.push_back(id);
                 });
     if (large) {
       wire_->send("ROLLBACK TO taskwell_ids");
       wire_->send("RELEASE taskwell_ids");
     }
-    wait();
-    return ids;
   }
 
   std::int64_t last_id() override {
@@ -67,11 +72,21 @@ class Statements : public Connection {
  protected:
   Statements(const Site& site, std::unique_ptr<Wire> wire) : site_(site), wire_(std::move(wire)) {}
 
+  void start_afresh() {
+    now_.reset();
+    ids_.clear();
+    ordered_ = 0;
+  }
   void read_time(Row& row) { now_ = server_epoch + std::chrono::microseconds{row.next()}; }
 
   const Site& site_;
   std::unique_ptr<Wire> wire_;
+
+ private:
   std::optional<Instant> now_;
+  /// Ids that have arrived, and how many there will be.
+  std::deque<std::int64_t> ids_;
+  std::size_t ordered_ = 0;
 };
 
 /// Each commit that changes anything also writes its number into this connection's row of `writer`. When a
@@ -157,7 +172,7 @@ class OwnConnection final : public Statements {
     if (!wire_ || !wire_->alive()) {
       wire_.reset();
       configured_ = false;
-      wire_ = std::make_unique<Wire>(site_, timeout);
+      wire_ = std::make_unique<Wire>(site_, dialer_, timeout);
     }
     wire_->timeout = timeout;
     if (wire_->direct() && !configured_) {
@@ -166,7 +181,7 @@ class OwnConnection final : public Statements {
       configured_ = true;
     }
     open_ = true;
-    now_.reset();
+    start_afresh();
     wire_->send(access == Access::read ? "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
                                        : "BEGIN ISOLATION LEVEL READ COMMITTED");
     wire_->direct() ? forget_old_plans() : configure(true);
@@ -210,21 +225,24 @@ class OwnConnection final : public Statements {
                 {site_.patience / 1ms});
   }
 
-  /// Columns are computed from left to right, so the time is read once the lock is held.
+  /// Columns and arguments are computed from left to right, so the time is read once the lock is held.
   void lock(Access access, Duration timeout) {
     if (access == Access::read || access == Access::lease)
       return wire_->send("SELECT clock_timestamp()", {}, [this](Row& row) { read_time(row); });
-    wire_->send(R"(SELECT set_config('lock_timeout', $1, true),
-                          CASE WHEN $2 = 1 THEN pg_advisory_xact_lock({lock}) ELSE pg_advisory_xact_lock_shared({lock}) END,
-                          set_config('lock_timeout', '100', true), clock_timestamp())",
-                {setting_of(std::min(timeout - timeout / 10, site_.patience)), access == Access::exclusive},
-                [this](Row& row) {
-                  for (int skipped = 0; skipped < 3; ++skipped) row.text();
-                  read_time(row);
-                });
+    const char* const sql = access == Access::exclusive ? R"(
+      SELECT CASE WHEN NOT pg_try_advisory_xact_lock({lock}) THEN concat(set_config('lock_timeout', $1, true),
+        pg_advisory_xact_lock({lock}), set_config('lock_timeout', '100', true)) END, clock_timestamp())"
+                                                        : R"(
+      SELECT CASE WHEN NOT pg_try_advisory_xact_lock_shared({lock}) THEN concat(set_config('lock_timeout', $1, true),
+        pg_advisory_xact_lock_shared({lock}), set_config('lock_timeout', '100', true)) END, clock_timestamp())";
+    wire_->send(sql, {setting_of(std::min(timeout - timeout / 10, site_.patience))}, [this](Row& row) {
+      row.text();
+      read_time(row);
+    });
   }
 
   Herald& herald_;
+  Dialer dialer_;
   Access access_ = Access::read;
   bool configured_ = false;
   bool open_ = false;
@@ -245,6 +263,7 @@ class BorrowedConnection final : public Statements {
     // The server gives up first, which leaves the application's transaction usable.
     wire_->timeout = std::min<Duration>(timeout, 24h) + 1s;
     open_ = true;
+    start_afresh();
     bool same = false;
     wire_->send("SAVEPOINT taskwell");
     wire_->send(R"(SELECT clock_timestamp(), identity = {identity} AND current_database() = $1,

@@ -76,7 +76,7 @@ void Herald::hear() {
 
 SteadyTime Herald::work() {
   if (!wire_) {
-    wire_.emplace(site_, reply_timeout);
+    wire_.emplace(site_, dialer_, reply_timeout);
     wire_->abandon = &ending_;
     listening_ = false;
   }

@@ -47,6 +47,7 @@ class Herald {
   std::thread thread_;
 
   // Only the thread uses these.
+  Dialer dialer_;
   std::optional<Wire> wire_;
   bool listening_ = false;
   SteadyTime sent_at_;

@@ -8,8 +8,9 @@ namespace {
 
 class PostgresDatabase final : public Database {
  public:
-  PostgresDatabase(const std::string& url, const OpenOptions& options)
-      : site_(url, options), first_(std::make_unique<Wire>(site_, options.timeout)), herald_(site_) {
+  PostgresDatabase(const std::string& url, const OpenOptions& options) : site_(url, options), herald_(site_) {
+    Dialer dialer;
+    first_ = std::make_unique<Wire>(site_, dialer, options.timeout);
     set_up(*first_, site_);
   }
 

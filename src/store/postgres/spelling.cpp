@@ -34,7 +34,7 @@ bool begins_subquery(std::string_view sql) {
   return sql.starts_with('(') && sql.substr(sql.find_first_not_of("( \n")).starts_with("SELECT");
 }
 
-std::string spell_mark(std::string_view mark, const Site& site, std::size_t params) {
+std::string spell_mark(std::string_view mark, const Site& site) {
   static const std::map<std::string_view, std::string_view> fixed{
       {"id", "BIGINT PRIMARY KEY"},
       {"int", "BIGINT NOT NULL DEFAULT 0"},
@@ -43,7 +43,7 @@ std::string spell_mark(std::string_view mark, const Site& site, std::size_t para
       {"index", ""},
       {"skip locked", "FOR UPDATE SKIP LOCKED"},
       {"shard", "pg_backend_pid()"}};
-  if (mark == "id array") return fmt::format("${}", params + 1);
+
   if (mark == "identity") return std::to_string(site.identity);
   if (mark == "schema") return '\'' + site.options.schema + '\'';
   if (mark == "work channel") return '\'' + site.channel(Hint::work) + '\'';
@@ -78,17 +78,20 @@ std::string force_lookups(std::string_view sql) {
   return out;
 }
 
-std::string spell(std::string_view sql, const Site& site, std::size_t params) {
-  const auto rows = [params](const std::vector<std::string_view>& columns) {
+std::string spell(std::string_view sql, const Site& site, std::size_t params, bool one_row) {
+  const auto rows = [=](const std::vector<std::string_view>& columns) {
     std::string list;
     std::size_t number = params;
     for (const std::string_view column : columns)
-      list += fmt::format("{}unnest(${}) AS {}", list.empty() ? "" : ", ", ++number, column);
+      list +=
+          fmt::format("{}{}(${}) AS {}", list.empty() ? "" : ", ", one_row ? "" : "unnest", ++number, column);
     return "(SELECT " + list + ") AS b";
   };
-  return translate(sql, {.prefix = site.schema() + '.', .rows = rows, .mark = [&](std::string_view mark) {
-                           return spell_mark(mark, site, params);
-                         }});
+  const auto mark = [&](std::string_view name) {
+    if (name != "id array") return spell_mark(name, site);
+    return one_row ? fmt::format("ARRAY[${}]", params + 1) : fmt::format("${}", params + 1);
+  };
+  return translate(sql, {.prefix = site.schema() + '.', .rows = rows, .mark = mark});
 }
 
 }  // namespace taskwell::store::postgres

@@ -8,14 +8,16 @@
 
 namespace taskwell::store::postgres {
 
-/// A statement or a migration of the shared SQL as PostgreSQL needs it. The columns of its Rows are array
-/// parameters after the first `params`. These marks are known besides the shared ones:
+/// A statement or a migration of the shared SQL as PostgreSQL needs it. The columns of its Rows are
+/// parameters after the first `params`: arrays, or for `one_row` plain values, which cost the server less.
+/// These marks are known besides the shared ones:
 ///
 ///   {lock}, {id lock}   the keys of the store's advisory locks
 ///   {identity}          the number that tells this store from others
 ///   {schema}            the schema's name as a string
 ///   {work channel}      likewise the channel of Hint::work
-[[nodiscard]] std::string spell(std::string_view sql, const Site& site, std::size_t params = 0);
+[[nodiscard]] std::string spell(std::string_view sql, const Site& site, std::size_t params = 0,
+                                bool one_row = false);
 
 /// Rewrites a statement so that its joins can only be index lookups, whatever the statistics say.
 ///

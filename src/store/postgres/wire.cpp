@@ -4,7 +4,6 @@
 #include <sys/socket.h>
 
 #include <algorithm>
-#include <array>
 #include <limits>
 
 #include <taskwell/text.hpp>
@@ -39,14 +38,8 @@ std::string setting_of(Duration span) {
   return std::to_string(std::clamp<std::int64_t>(span / 1ms, 1, std::numeric_limits<int>::max()));
 }
 
-Wire::Wire(const Site& site, Duration limit) : timeout(limit), site_(site) {
-  const std::string seconds = std::to_string(std::clamp<std::int64_t>(limit / 1s, 2, 3600));
-  // The URL overrides what comes before it.
-  const std::array<const char*, 5> keys{"connect_timeout", "fallback_application_name", "dbname",
-                                        "client_encoding"};
-  const std::array<const char*, 5> values{seconds.c_str(), "taskwell", site.url.c_str(), "UTF8"};
-  owned_.reset(PQconnectdbParams(keys.data(), values.data(), 1));
-  connection_ = owned_.get();
+Wire::Wire(const Site& site, Dialer& dialer, Duration limit)
+    : timeout(limit), site_(site), owned_(dialer.dial(site, limit)), connection_(owned_.get()) {
   if (PQstatus(connection_) != CONNECTION_OK)
     throw Unavailable{"cannot connect to PostgreSQL: " + first_line(PQerrorMessage(connection_))};
   PQsetNoticeProcessor(connection_, [](void*, const char*) {}, nullptr);
@@ -91,10 +84,12 @@ void Wire::queued(int accepted, Pending pending) {
 }
 
 void Wire::send(const char* sql, std::span<const Value> params, const Rows* rows, RowHandler on_row) {
-  const auto [entry, is_new] = statements_.try_emplace(sql);
+  const bool one_row = rows != nullptr && rows->size() == 1;
+  const auto [entry, is_new] = statements_.try_emplace({sql, one_row});
   Statement& statement = entry->second;
   if (is_new)
-    statement = {spell(force_lookups(sql), site_, params.size()), std::to_string(statements_.size())};
+    statement = {spell(force_lookups(sql), site_, params.size(), one_row),
+                 std::to_string(statements_.size())};
   const Parameters& given = parameters_;
   for (std::size_t first = 0;;) {
     const std::size_t end = parameters_.assign(params, rows, first);

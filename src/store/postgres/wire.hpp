@@ -3,11 +3,11 @@
 #include <atomic>
 #include <deque>
 #include <initializer_list>
+#include <map>
 #include <string>
-#include <unordered_map>
 
 #include "store/postgres/binary.hpp"
-#include "store/postgres/site.hpp"
+#include "store/postgres/dialer.hpp"
 
 namespace taskwell::store::postgres {
 
@@ -24,7 +24,7 @@ class Refusal : public Unavailable {
 class Wire {
  public:
   /// Connects.
-  Wire(const Site& site, Duration limit);
+  Wire(const Site& site, Dialer& dialer, Duration limit);
   /// Uses the application's connection, and leaves it in the modes that it had.
   Wire(const Site& site, PGconn* borrowed);
   Wire(const Wire&) = delete;
@@ -75,14 +75,15 @@ class Wire {
   [[noreturn]] void fail(const std::string& cause);
 
   const Site& site_;
-  std::unique_ptr<PGconn, decltype(&PQfinish)> owned_{nullptr, PQfinish};
+  OwnedConnection owned_{nullptr, PQfinish};
   PGconn* connection_;
   int was_nonblocking_ = 0;
   bool direct_ = false;
   bool broken_ = false;
   Duration allowance_{};
   Parameters parameters_;
-  std::unordered_map<const char*, Statement> statements_;
+  /// By their shared SQL, and whether they have one row.
+  std::map<std::pair<const char*, bool>, Statement> statements_;
   std::deque<Pending> pending_;
 };
 
