@@ -64,8 +64,8 @@ TEST_P(OwnTransactions, AKeyThatIsHeldStopsOnlyItsRivalWhoWinsAfterARollback) {
   const JobId undone = jobs.enqueue(client.get(), twice, 1, {.unique_key = "order"});
   auto rival =
       std::async(std::launch::async, [&] { return jobs.enqueue(twice, 2, {.unique_key = "order"}); });
-  const Client observer;
-  ASSERT_TRUE(eventually([&] { return observer("SELECT count(*) FROM pg_locks WHERE NOT granted") != "0"; }));
+  
+  ASSERT_TRUE(eventually([&] { return !jobs.health().ok(); }));
   EXPECT_EQ(jobs.enqueue(twice, 5).result().get(), 10);
   client("ROLLBACK");
   const Job<int> job = rival.get();

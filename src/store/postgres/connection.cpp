@@ -47,7 +47,7 @@ class Statements : public Connection {
     const bool large = count >= 64;
     if (large) {
       wire_->send("SAVEPOINT taskwell_ids");
-      wire_->send("SELECT set_config('lock_timeout', '0', true), pg_advisory_xact_lock({id lock})");
+      wire_->send("SELECT pg_advisory_xact_lock({id lock})");
     }
     wire_->send(R"(SELECT min(id), max(id)
                    FROM (SELECT place, nextval('@job_id') AS id FROM (SELECT generate_series(1, $1) AS place) AS p) AS n
@@ -102,6 +102,15 @@ class OwnConnection final : public Statements {
     access_ = access;
     if (std::exchange(in_doubt_, false)) writer_ = random_id();
     open(access, timeout);
+  }
+
+  /// An application's own transaction can hold a unique key for as long as it likes, and all nodes would
+  /// wait behind this one.
+  void send(const char* sql, std::span<const Value> params, const Rows* rows, RowHandler on_row) override {
+    const bool takes_keys = std::string_view{sql}.starts_with("INSERT INTO @unique_key");
+    if (takes_keys) wire_->send("SET LOCAL lock_timeout = '20ms'");
+    wire_->send(sql, params, rows, std::move(on_row));
+    if (takes_keys) wire_->send("SELECT set_config('lock_timeout', $1, true)", {lock_timeout_});
   }
 
   void wait() override {
@@ -195,11 +204,10 @@ class OwnConnection final : public Statements {
     open_ = false;
   }
 
-  /// The planner is left one way to run each statement: see `force_lookups`. A row is waited for only
-  /// briefly, since the application's own transaction can hold a unique key for as long as it likes.
+  /// The planner is left one way to run each statement: see `force_lookups`.
   void configure(bool for_one_transaction) {
     wire_->send(R"(SELECT set_config(name, value, $1 = 1) FROM (VALUES
-                     ('idle_in_transaction_session_timeout', $2), ('lock_timeout', '100'),
+                     ('idle_in_transaction_session_timeout', $2), ('lock_timeout', $2),
                      ('plan_cache_mode', 'force_generic_plan'), ('join_collapse_limit', '1'), ('jit', 'off'),
                      ('max_parallel_workers_per_gather', '0'), ('enable_seqscan', 'off'), ('enable_bitmapscan', 'off'),
                      ('enable_indexonlyscan', 'off'), ('enable_hashjoin', 'off'), ('enable_mergejoin', 'off'),
@@ -225,18 +233,18 @@ class OwnConnection final : public Statements {
                 {site_.patience / 1ms});
   }
 
-  /// Columns and arguments are computed from left to right, so the time is read once the lock is held.
+  /// Columns are computed from left to right, so the time is read once the lock is held.
   void lock(Access access, Duration timeout) {
     if (access == Access::read || access == Access::lease)
       return wire_->send("SELECT clock_timestamp()", {}, [this](Row& row) { read_time(row); });
-    const char* const sql = access == Access::exclusive ? R"(
-      SELECT CASE WHEN NOT pg_try_advisory_xact_lock({lock}) THEN concat(set_config('lock_timeout', $1, true),
-        pg_advisory_xact_lock({lock}), set_config('lock_timeout', '100', true)) END, clock_timestamp())"
-                                                        : R"(
-      SELECT CASE WHEN NOT pg_try_advisory_xact_lock_shared({lock}) THEN concat(set_config('lock_timeout', $1, true),
-        pg_advisory_xact_lock_shared({lock}), set_config('lock_timeout', '100', true)) END, clock_timestamp())";
-    wire_->send(sql, {setting_of(std::min(timeout - timeout / 10, site_.patience))}, [this](Row& row) {
-      row.text();
+    const char* const sql =
+        access == Access::exclusive
+            ? "SELECT set_config('lock_timeout', $1, true), pg_advisory_xact_lock({lock}), clock_timestamp()"
+            : "SELECT set_config('lock_timeout', $1, true), pg_advisory_xact_lock_shared({lock}), clock_timestamp()";
+    lock_timeout_ = setting_of(std::min(timeout - timeout / 10, site_.patience));
+ wire_->send(sql, {lock_timeout_}, [this](Row& row) {
+ row.text();
+ row.text();
       read_time(row);
     });
   }
@@ -247,6 +255,7 @@ class OwnConnection final : public Statements {
   bool configured_ = false;
   bool open_ = false;
   bool blocked_ = false;
+ std::string lock_timeout_;
   SteadyTime planned_at_;
   std::int64_t writer_ = random_id();
   std::int64_t commits_ = 0;
