@@ -14,3 +14,6 @@ function(taskwell_fuzzer target)
 endfunction()
 
 taskwell_fuzzer(fuzz_schedule SOURCES schedule.cpp LIBRARIES taskwell_schedule)
+if(TARGET taskwell_http)
+  taskwell_fuzzer(fuzz_http_syntax SOURCES http_syntax.cpp LIBRARIES taskwell::http)
+endif()

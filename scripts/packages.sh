@@ -8,6 +8,7 @@ packages_run=(
 )
 packages_test=(
   browser nginx-light postgresql pgbouncer
+  libcpp-httplib-dev promtool
   libgtest-dev libgmock-dev librapidcheck-dev curl
 )
 packages_lint=(clang-format-19 clang-tidy-19 shellcheck)
@@ -30,6 +31,7 @@ missing_packages() {
       for name in lib{asound2,atk-bridge2.0-0,cups2}t64 lib{cairo2,gbm1,nss3,pango-1.0-0} \
         libx{composite1,damage1,fixes3,kbcommon0,randr2} fonts-liberation; do missing_packages "$name"; done
       ;;
+    promtool) command -v promtool >/dev/null || if [[ $system == debian-12 ]]; then echo prometheus; else echo promtool; fi ;;
     boost)
       local version=1.81
       [[ $system == debian-12 ]] || version=1.83

@@ -6,3 +6,4 @@
 #include <taskwell/runtime.hpp>
 #include <taskwell/schedule.hpp>
 #include <taskwell/scheduler.hpp>
+#include <taskwell/server.hpp>
