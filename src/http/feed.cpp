@@ -142,7 +142,8 @@ void Feed::run() {
         record_history(lock);
       }
       // However many topics there are, reading takes a quarter of the time at most.
-      if (serve_channels(lock)) rest = std::clamp<Duration>(4 * (steady_now() - started), tick, 2s);
+      const Duration least = serve_channels(lock) ? tick : Duration::zero();
+      rest = std::clamp<Duration>(4 * (steady_now() - started), least, 2s);
     } catch (const std::exception& error) {
       if (!lock) lock.lock();
       jobs_.runtime().log(LogLevel::debug,
@@ -164,7 +165,7 @@ bool Feed::serve_channels(std::unique_lock<std::mutex>& lock) {
   for (auto& [topic, entry] : entries_) entry.clients = entry.channel.count_clients();
   std::erase_if(entries_, [](const auto& entry) { return entry.second.clients == 0; });
   // An empty owner sorts first.
-  if (!entries_.empty() && entries_.begin()->first.owner.empty() && tasks_changed()) ++version_;
+  if (!entries_.empty() && entries_.begin()->first.owner.empty() && tasks_changed(lock)) ++version_;
 
   const SteadyTime now = steady_now();
   const std::uint64_t version = version_;
@@ -205,13 +206,15 @@ void Feed::record_history(std::unique_lock<std::mutex>& lock) {
 }
 
 /// Tasks in memory are not in the store, so nothing announces their changes.
-bool Feed::tasks_changed() {
+bool Feed::tasks_changed(std::unique_lock<std::mutex>& lock) {
+  lock.unlock();
   std::string shown;
   for (const TaskInfo& task : jobs_.runtime().tasks()) {
     shown += std::to_string(task.id) + to_string(task.state).front() + std::to_string(task.progress.done);
     shown += (task.progress.stalled || task.progress.unresponsive ? "!" : " ") + task.progress.last_item;
   }
   const std::size_t hash = shown.empty() ? 0 : std::hash<std::string>{}(shown);
+  lock.lock();
   return std::exchange(tasks_hash_, hash) != hash;
 }
 

@@ -44,12 +44,13 @@ class Feed {
   };
 
   void run();
-  // These two release the lock while they read the store.
+  void check_room(const Topic& topic);
+
+  // These release the lock while they read.
   /// False when no channel was due.
   bool serve_channels(std::unique_lock<std::mutex>& lock);
   void record_history(std::unique_lock<std::mutex>& lock);
-  void check_room(const Topic& topic);
-  [[nodiscard]] bool tasks_changed();
+  [[nodiscard]] bool tasks_changed(std::unique_lock<std::mutex>& lock);
 
   Scheduler& jobs_;
   const std::size_t max_streams_;
