@@ -6,8 +6,6 @@
 namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 
-namespace {
-
 struct Folder {
   std::string path = ".";
 };
@@ -17,6 +15,8 @@ struct Files {
   std::int64_t count = 0;
 };
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Files, count)
+
+namespace {
 
 constexpr tw::Kind<Folder, Files> count_files{"count-files"};
 

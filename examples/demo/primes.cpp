@@ -5,8 +5,6 @@
 
 #include "demo.hpp"
 
-namespace {
-
 struct Limit {
   std::int64_t limit = 100'000'000;
 };
@@ -29,6 +27,8 @@ struct Verdict {
   std::string because;
 };
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Verdict, prime, because)
+
+namespace {
 
 constexpr tw::Kind<Limit, Primes> calculator{"prime-calculator"};
 constexpr tw::Kind<Number, Verdict> checker{"prime-checker"};

@@ -16,8 +16,6 @@
 namespace tw = taskwell;
 using namespace std::chrono_literals;
 
-namespace {
-
 struct Order {
   std::string item = "Desk lamp";
   int quantity = 1;
@@ -29,6 +27,8 @@ struct Receipt {
   int total = 0;
 };
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Receipt, order, total)
+
+namespace {
 
 constexpr tw::Kind<Order, Receipt> purchase_order{"purchase-order"};
 

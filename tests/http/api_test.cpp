@@ -270,7 +270,7 @@ TEST_F(Api, PublishesAFileUntilItsJobIsDeleted) {
 }
 
 TEST_F(Api, StaysValidJsonWhateverAJobEmits) {
-  const std::string odd{"nul \0 bad \xff\xc3 \"quote\" \\ </script>\n", 36};
+  const std::string odd = std::string{"nul \0", 5} + " bad \xff\xc3 \"quote\" \\ </script>\n";
   jobs.handle(Kind<Json, void>{"odd"}, [&](Context& ctx, const Json& how) {
     ctx.advance(1, odd);
     ctx.log(odd);
