@@ -4,6 +4,7 @@ project(taskwell VERSION 0.1.0 DESCRIPTION "Background work for C++ services" LA
 option(TASKWELL_JOBS "Build schedules and durable jobs (needs SQLite, cctz, fmt, nlohmann/json)" ON)
 option(TASKWELL_HTTP "Build the HTTP API and the dashboard (needs Boost)" ${TASKWELL_JOBS})
 option(TASKWELL_PROGRAMS "Build taskwell and taskwell-demo" ${PROJECT_IS_TOP_LEVEL})
+option(TASKWELL_INSTALL "Add Taskwell to cmake --install" ${PROJECT_IS_TOP_LEVEL})
 option(TASKWELL_TESTS "Build the tests and examples" OFF)
 option(TASKWELL_BENCHMARKS "Build the benchmarks" OFF)
 option(TASKWELL_STRICT "Treat compiler warnings as errors" OFF)
@@ -12,6 +13,7 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 endif()
 
+list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 include(GNUInstallDirs)
 include(cmake/targets.cmake)
 
@@ -34,3 +36,7 @@ if(TASKWELL_BENCHMARKS)
   list(APPEND folders bench)
 endif()
 taskwell_add_folders(${folders})
+
+if(TASKWELL_INSTALL)
+  include(cmake/install.cmake)
+endif()

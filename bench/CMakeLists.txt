@@ -1,5 +1,7 @@
 # Each benchmark NAME is run by NAME.sh beside this file; see `./dev bench`.
 taskwell_program(bench_schedules SOURCES schedules.cpp LIBRARIES taskwell_schedule)
+taskwell_program(bench_triggers SOURCES schedules_triggers.cpp LIBRARIES taskwell::testing)
+add_dependencies(bench_schedules bench_triggers)
 add_subdirectory(tasks)
 if(TASKWELL_POSTGRES)
   find_package(fmt REQUIRED)

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # `Schedule::next` beside Quartz's CronExpression: the same expressions, zone and start times.
+# Then triggers: their idle cost and their lateness.
 set -euo pipefail
 
 zone=Europe/Berlin
@@ -43,3 +44,8 @@ paste <(echo "$common") <(echo "$our_times") <(echo "$quartz_times") | awk -F '\
 printf '\nSparse and combined schedules, median ns. Target: under 100,000.\n'
 other_times=$(ours <<<"$others")
 paste <(echo "$other_times") <(echo "$others") | awk -F '\t' '{ printf "%9.0f  %s\n", $1, $3 }'
+
+printf '\nTriggers on SQLite.\n'
+folder=$(mktemp -d -p build/release)
+trap 'rm -r "$folder"' EXIT
+build/release/bin/bench_triggers "$folder"

@@ -28,7 +28,9 @@ endfunction()
 function(taskwell_layer target)
   add_library(${target} OBJECT ${ARGN})
   taskwell_settings(${target})
-  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE "${BUILD_SHARED_LIBS}")
+  if(BUILD_SHARED_LIBS)
+    set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  endif()
 endfunction()
 
 # A library that users link as taskwell::<name>.

@@ -4,13 +4,15 @@ packages_run=(
   g++ cmake ninja-build pkg-config
   libsqlite3-dev libpq-dev libcctz-dev libfmt-dev nlohmann-json3-dev tzdata
   libcli11-dev libtomlplusplus-dev libspdlog-dev
-  boost node
+  boost bundler
 )
 packages_test=(
   browser nginx-light postgresql pgbouncer
   libcpp-httplib-dev promtool
+  git node browser nginx-light
   libgtest-dev libgmock-dev librapidcheck-dev curl
 )
+packages_package=(dpkg-dev git)
 packages_lint=(clang-format-19 clang-tidy-19 shellcheck)
 packages_sanitize=(clang-19 libclang-rt-19-dev)
 packages_bench=(
@@ -23,6 +25,7 @@ installed() { [[ $(dpkg-query -W -f '${db:Status-Status}' "$1" 2>/dev/null) == i
 # Prints the Debian or Ubuntu packages that supply $1, when this machine lacks it.
 missing_packages() {
   case $1 in
+    bundler) [[ -e web/dist/index.html ]] || missing_packages node ;;
     node) command -v npm >/dev/null || echo nodejs npm ;;
     browser)
       [[ -z ${CHROMIUM:-} ]] && ! command -v chromium >/dev/null || return 0

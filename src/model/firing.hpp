@@ -21,12 +21,14 @@ struct Position {
   /// Firings up to here have been dealt with.
   Instant reached{};
   std::optional<Instant> next;
-  /// The latest stretch that was passed over, not lived through. If the clock comes back to it, it had
-  /// leapt ahead, and the trigger goes back with it.
-  Interval leap;
-  /// What was lived through before going back. Its firings do not come again.
-  Interval done;
+  /// The stretches whose firings it has had, in order and at most eight. Wherever the clock goes, those do
+  /// not come again, and all others do.
+  std::vector<Interval> lived;
 };
+
+/// The stored form of `Position::lived`.
+[[nodiscard]] std::string write_intervals(const std::vector<Interval>& intervals);
+[[nodiscard]] std::vector<Interval> read_intervals(std::string_view text);
 
 /// Where a trigger stands when it is given a schedule at `now`.
 [[nodiscard]] Position first_position(const Schedule& schedule, Instant now);
@@ -39,12 +41,16 @@ struct DueFirings {
   Instant first_missed{};
 };
 
-/// Moves `position` past everything that is due. Its cost does not grow with the time missed.
+/// Moves `position` past everything that is due. Its cost does not grow with the time missed. Before
+/// `attended` the trigger was paused, or this node did not run.
 [[nodiscard]] DueFirings advance(Position& position, const Schedule& schedule, const TriggerOptions& options,
-                                 Instant now);
+                                 Instant now, Instant attended);
 
-/// Follows a clock that has come back from a leap. Returns whether `position` changed.
-bool rewind(Position& position, const Schedule& schedule, Instant now);
+/// A step back of up to this is waited out.
+inline constexpr Duration least_step_back = std::chrono::minutes{1};
+
+/// Follows a clock that has gone back.
+void rewind(Position& position, const Schedule& schedule, Instant now);
 
 enum class OverlapStep { run, skip, run_after_previous, replace_previous };
 

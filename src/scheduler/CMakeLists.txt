@@ -9,7 +9,8 @@ set_source_files_properties(engine.cpp PROPERTIES COMPILE_DEFINITIONS TASKWELL_V
 
 find_package(SQLite3 REQUIRED)
 find_package(fmt REQUIRED)
+find_package(cctz MODULE REQUIRED)
 get_target_property(store_libraries taskwell_store INTERFACE_LINK_LIBRARIES)
 target_link_libraries(taskwell
   PUBLIC taskwell::runtime nlohmann_json::nlohmann_json
-  PRIVATE ${store_libraries} ${CCTZ_LIBRARY})
+  PRIVATE ${store_libraries} cctz::cctz)

@@ -66,6 +66,7 @@ class Firings {
     job_entries_.push_back(entries_.size());
     entries_.push_back({&trigger, {.scheduled_at = origin.scheduled_at.value_or(tx_.now())}});
     ++trigger.unfinished;
+    trigger.rest_until.reset();
   }
 
   /// Returns the last job's id.
@@ -159,11 +160,13 @@ void fire_due_triggers(Transaction& tx, TriggerScope& scope) {
       AND (t.bound = 0 OR EXISTS (SELECT 1 FROM @declaration d WHERE d.name = 't' || t.name AND d.node = $1))
     ORDER BY t.wake LIMIT $3)",
                                        unreadable_triggers(scope), {scope.node, now, triggers_at_once}))};
+  const Instant started{Duration{tx.number("SELECT started FROM @node WHERE id = $1", {scope.node})}};
   std::vector<JobOrigin> origins;
   for (Trigger& trigger : firings.triggers) {
     model::DueFirings due;
     with_schedule(trigger, scope, [&](const Schedule& schedule) {
-      due = model::advance(trigger.position, schedule, trigger.options, now);
+      due = model::advance(trigger.position, schedule, trigger.options, now,
+                           std::max(started, trigger.resumed_at));
     });
     if (due.missed > 0) firings.skip(trigger, FiringOutcome::missed, due.first_missed, due.missed);
     origins.clear();
@@ -183,8 +186,8 @@ void fire_due_triggers(Transaction& tx, TriggerScope& scope) {
 
 void rewind_triggers(Transaction& tx, TriggerScope& scope) {
   const Rows names = names_from(
-      tx, R"(SELECT name FROM @triggers WHERE (leap_to > $1 OR rest_until > $1) AND name NOT IN {ids})",
-      unreadable_triggers(scope), {tx.now()});
+      tx, R"(SELECT name FROM @triggers WHERE (reached > $2 OR rest_until > $1) AND name NOT IN {ids})",
+      unreadable_triggers(scope), {tx.now(), tx.now() + model::least_step_back});
   if (names.empty()) return;
   tx.exclusive();
   std::vector<Trigger> triggers = load_triggers(tx, names);

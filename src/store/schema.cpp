@@ -89,8 +89,8 @@ CREATE TABLE @tally (
 
 CREATE TABLE @triggers (
   name {text} PRIMARY KEY, wake {int}, paused {int}, backlogged {int}, bound {int}, rests {int}, defined {int},
-  reached {int}, next_at {int}, rest_until {int}, leap_from {int}, leap_to {int}, done_from {int}, done_to {int},
-  firings {int}, kind {text}, schedule {text}, options {text}, args {text});
+  reached {int}, next_at {int}, rest_until {int}, resumed {int}, firings {int},
+  lived {text}, kind {text}, schedule {text}, options {text}, args {text});
 CREATE INDEX {index}triggers_wake ON @triggers (wake) WHERE wake <> 0;
 CREATE TABLE @source (signal {text}, trigger_name {text}, PRIMARY KEY (signal, trigger_name)) {clustered};
 CREATE INDEX {index}source_trigger ON @source (trigger_name);

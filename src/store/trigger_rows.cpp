@@ -32,17 +32,18 @@ std::vector<Trigger> load_triggers(Transaction& tx, const Rows& names) {
   triggers.reserve(names.size());
   tx.query(
       R"(SELECT t.name, t.kind, t.args, t.schedule, t.paused, t.backlogged, t.defined, t.reached, t.next_at,
-                     t.leap_from, t.leap_to, t.done_from, t.done_to, t.rest_until, t.firings,
+                     t.resumed, t.rest_until, t.firings,
                      (SELECT count(*) FROM @tie WHERE name = 't' || t.name),
-                     t.bound = 1 AND EXISTS (SELECT 1 FROM @declaration d WHERE d.name = 't' || t.name), t.options
+                     t.bound = 1 AND EXISTS (SELECT 1 FROM @declaration d WHERE d.name = 't' || t.name),
+                     t.lived, t.options
               FROM {rows name} CROSS JOIN @triggers t WHERE t.name = b.name)",
       names, {}, [&](Row& row) {
         Trigger& trigger = triggers.emplace_back();
         model::Position& at = trigger.position;
         row.read(trigger.name, trigger.kind, trigger.args, trigger.schedule, trigger.paused,
-                 trigger.backlogged, trigger.defined_at, at.reached, at.next, at.leap.from, at.leap.to,
-                 at.done.from, at.done.to, trigger.rest_until, trigger.firings, trigger.unfinished,
-                 trigger.declared);
+                 trigger.backlogged, trigger.defined_at, at.reached, at.next, trigger.resumed_at,
+                 trigger.rest_until, trigger.firings, trigger.unfinished, trigger.declared);
+        at.lived = model::read_intervals(row.text());
         trigger.options = model::read_trigger_options(row.text());
       });
   return triggers;
@@ -65,13 +66,17 @@ void save_triggers(Transaction& tx, std::span<const Trigger> triggers) {
     if (trigger.paused || trigger.backlogged) wake = {};
     rows.add(trigger.name, wake, trigger.paused, trigger.backlogged, at.reached, at.next, at.leap.from,
              at.leap.to, at.done.from, at.done.to, trigger.rest_until, trigger.firings);
+    Instant wake = std::min(at.next.value_or(Instant::max()), trigger.rest_until.value_or(Instant::max()));
+    if (wake == Instant::max() || trigger.paused || trigger.backlogged) wake = {};
+    rows.add(trigger.name, wake, trigger.paused, trigger.backlogged, at.reached, at.next,
+             model::write_intervals(at.lived), trigger.resumed_at, trigger.rest_until, trigger.firings);
     tx.hint(Hint::work);
   }
   tx.send(
       R"(UPDATE @triggers AS t SET wake = b.wake, paused = b.paused, backlogged = b.backlogged, reached = b.reached,
-               next_at = b.next_at, leap_from = b.lf, leap_to = b.lt, done_from = b.df, done_to = b.dt,
+               next_at = b.next_at, lived = b.lived, resumed = b.resumed,
                rest_until = b.rest_until, firings = b.firings
-             FROM {rows name, wake, paused, backlogged, reached, next_at, lf, lt, df, dt, rest_until, firings}
+             FROM {rows name, wake, paused, backlogged, reached, next_at, lived, resumed, rest_until, firings}
              WHERE t.name = b.name)",
       rows);
 }
@@ -113,6 +118,7 @@ void define_trigger(Transaction& tx, const std::string& name, std::string_view k
 void pause_trigger(Transaction& tx, std::string_view name, bool paused) {
   tx.exclusive();
   Trigger trigger = load_trigger(tx, name);
+  if (trigger.paused && !paused) trigger.resumed_at = tx.now();
   trigger.paused = paused;
   if (!paused) trigger.backlogged = false;
   save_triggers(tx, {&trigger, 1});

@@ -21,6 +21,7 @@ struct Trigger {
   /// Paused for having too many unfinished jobs.
   bool backlogged = false;
   Instant defined_at;
+  Instant resumed_at;
   model::Position position;
   /// When the pause after its previous job ends.
   std::optional<Instant> rest_until;

@@ -11,3 +11,5 @@ taskwell_test(scheduler_tests CONCURRENT LIBRARIES scheduler_fixture SQLite::SQL
   pool_test.cpp sqlite_test.cpp)
 
 taskwell_test(crash_tests LIBRARIES scheduler_fixture SOURCES crash_test.cpp)
+taskwell_test(scheduler_tests CONCURRENT LIBRARIES scheduler_fixture SOURCES
+  condition_test.cpp firing_test.cpp trigger_clock_test.cpp trigger_schedule_test.cpp trigger_source_test.cpp)
