@@ -2,6 +2,7 @@
 
 // Everything in Taskwell. A program that links only taskwell::runtime includes <taskwell/runtime.hpp>.
 
+#include <taskwell/command.hpp>
 #include <taskwell/instant.hpp>
 #include <taskwell/runtime.hpp>
 #include <taskwell/schedule.hpp>

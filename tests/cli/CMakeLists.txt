@@ -1,0 +1,5 @@
+if(TARGET taskwell_cli)
+  taskwell_test(cli_tests SOURCES commands_test.cpp program.cpp serve_test.cpp LIBRARIES taskwell::taskwell)
+  target_compile_definitions(cli_tests PRIVATE TASKWELL_PROGRAM="$<TARGET_FILE:taskwell_cli>")
+  add_dependencies(cli_tests taskwell_cli)
+endif()
