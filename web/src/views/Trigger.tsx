@@ -26,12 +26,18 @@ const misses: Options = [
 ];
 const lists = ["on_event", "on_success", "on_failure", "on_end"] as const;
 
+/** A stored schedule ends by naming its zone, which would override the field for that. */
+function withoutZone(schedule: string, zone?: string | null): string {
+  const [text = "", ...zones] = schedule.split(" in ");
+  return zones.length === 1 && zones[0] === zone ? text : schedule;
+}
+
 function Editor({ kinds, trigger }: { kinds: Kind[]; trigger?: Data }) {
   const [workCard, readWork] = useWork(kinds, trigger ?? {});
   const listText = (key: (typeof lists)[number]) => trigger?.[key].join(", ") ?? "";
   const [values, bind] = useFields({
     name: trigger?.name ?? "",
-    schedule: trigger?.schedule ?? "",
+    schedule: withoutZone(trigger?.schedule ?? "", trigger?.zone),
     zone: trigger?.zone ?? "",
     on_event: listText("on_event"),
     on_success: listText("on_success"),
