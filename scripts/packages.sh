@@ -3,13 +3,11 @@
 packages_run=(
   g++ cmake ninja-build pkg-config
   libsqlite3-dev libpq-dev libcctz-dev libfmt-dev nlohmann-json3-dev tzdata
-  libcli11-dev libtomlplusplus-dev libspdlog-dev
+  libcli11-dev libtomlplusplus-dev
   boost bundler
 )
 packages_test=(
-  browser nginx-light postgresql pgbouncer
-  libcpp-httplib-dev promtool
-  git node browser nginx-light
+  git node browser nginx-light postgresql pgbouncer libcpp-httplib-dev promtool
   libgtest-dev libgmock-dev librapidcheck-dev curl
 )
 packages_package=(dpkg-dev git)

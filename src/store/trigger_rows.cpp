@@ -30,6 +30,8 @@ void write_sources(Transaction& tx, const std::string& name, const TriggerOption
 std::vector<Trigger> load_triggers(Transaction& tx, const Rows& names) {
   std::vector<Trigger> triggers;
   triggers.reserve(names.size());
+  // Triggers that are due together mostly have the same options.
+  std::map<std::string, TriggerOptions> known;
   tx.query(
       R"(SELECT t.name, t.kind, t.args, t.schedule, t.paused, t.backlogged, t.defined, t.reached, t.next_at,
                      t.resumed, t.rest_until, t.firings,
@@ -44,7 +46,9 @@ std::vector<Trigger> load_triggers(Transaction& tx, const Rows& names) {
                  trigger.backlogged, trigger.defined_at, at.reached, at.next, trigger.resumed_at,
                  trigger.rest_until, trigger.firings, trigger.unfinished, trigger.declared);
         at.lived = model::read_intervals(row.text());
-        trigger.options = model::read_trigger_options(row.text());
+        const auto [options, is_new] = known.try_emplace(row.next<std::string>());
+        if (is_new) options->second = model::read_trigger_options(options->first);
+        trigger.options = options->second;
       });
   return triggers;
 }
@@ -61,11 +65,6 @@ void save_triggers(Transaction& tx, std::span<const Trigger> triggers) {
   Rows rows;
   for (const Trigger& trigger : triggers) {
     const model::Position& at = trigger.position;
-    Instant wake = at.next.value_or(trigger.rest_until.value_or(Instant{}));
-    if (at.next && trigger.rest_until) wake = std::min(*at.next, *trigger.rest_until);
-    if (trigger.paused || trigger.backlogged) wake = {};
-    rows.add(trigger.name, wake, trigger.paused, trigger.backlogged, at.reached, at.next, at.leap.from,
-             at.leap.to, at.done.from, at.done.to, trigger.rest_until, trigger.firings);
     Instant wake = std::min(at.next.value_or(Instant::max()), trigger.rest_until.value_or(Instant::max()));
     if (wake == Instant::max() || trigger.paused || trigger.backlogged) wake = {};
     rows.add(trigger.name, wake, trigger.paused, trigger.backlogged, at.reached, at.next,
