@@ -7,6 +7,7 @@ option(TASKWELL_PROGRAMS "Build taskwell and taskwell-demo" ${PROJECT_IS_TOP_LEV
 option(TASKWELL_INSTALL "Add Taskwell to cmake --install" ${PROJECT_IS_TOP_LEVEL})
 option(TASKWELL_TESTS "Build the tests and examples" OFF)
 option(TASKWELL_BENCHMARKS "Build the benchmarks" OFF)
+option(TASKWELL_UNITY "Compile several files at a time, which is much quicker" ON)
 option(TASKWELL_STRICT "Treat compiler warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL)

@@ -13,7 +13,8 @@ endfunction()
 # The language level, include paths and warnings that every target of ours has.
 function(taskwell_settings target)
   target_compile_features(${target} PUBLIC cxx_std_20)
-  set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF CXX_SCAN_FOR_MODULES OFF)
+  set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF CXX_SCAN_FOR_MODULES OFF
+    UNITY_BUILD ${TASKWELL_UNITY} UNITY_BUILD_BATCH_SIZE 12)
   target_include_directories(${target}
     PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
     PRIVATE ${PROJECT_SOURCE_DIR}/src)

@@ -4,6 +4,8 @@ find_package(Boost QUIET)
 find_path(TASKFLOW_INCLUDE_DIR taskflow/core/task_group.hpp HINTS ${PROJECT_SOURCE_DIR}/build/taskflow/include)
 
 taskwell_program(bench_tasks SOURCES main.cpp taskwell.cpp budgets.cpp LIBRARIES taskwell::runtime)
+# Each rival is compiled by itself.
+set_target_properties(bench_tasks PROPERTIES UNITY_BUILD OFF)
 if(TBB_FOUND)
   target_sources(bench_tasks PRIVATE onetbb.cpp)
   target_link_libraries(bench_tasks PRIVATE TBB::tbb)

@@ -27,8 +27,6 @@ constexpr std::size_t small_body = std::size_t{16} << 10U;
 constexpr std::int64_t file_piece = std::int64_t{128} << 10U;
 constexpr Duration time_per_body_byte = Duration{1s} / (16 << 10);
 
-SteadyTime steady_now() { return std::chrono::steady_clock::now(); }
-
 /// One request at a time: read, ask the router, write, and again. Beast parses; the rest is plain Asio.
 class HttpConnection final : public Connection, public std::enable_shared_from_this<HttpConnection> {
  public:
@@ -78,7 +76,7 @@ class HttpConnection final : public Connection, public std::enable_shared_from_t
 
   void enter(Phase phase, std::optional<Duration> time = std::nullopt) {
     phase_ = phase;
-    deadline_ = time ? later(steady_now(), *time) : SteadyTime::max();
+    deadline_ = time ? later(SteadyTime::clock::now(), *time) : SteadyTime::max();
   }
 
   /// Runs `step` on the I/O thread, unless the connection has closed by then.

@@ -19,8 +19,6 @@ constexpr int newest_jobs = 50;
 constexpr int running_jobs = 200;
 constexpr std::size_t streams_per_user = 32;
 
-SteadyTime steady_now() { return std::chrono::steady_clock::now(); }
-
 /// The pause that holds a topic to 20 MB a second, where a write costs as much as 8 kB more. A crowd of
 /// clients then gets fewer updates, and the jobs keep the processor.
 Duration rest_after(std::size_t bytes, std::size_t clients) {
@@ -118,7 +116,7 @@ std::shared_ptr<EventStream> Feed::subscribe(const Topic& topic) {
   if (const auto found = entries_.find(topic); found != entries_.end()) return found->second.channel.join();
 
   Entry entry{
-      .channel = Channel{topic}, .version = version_, .read_at = steady_now(), .sent_at = steady_now()};
+      .channel = Channel{topic}, .version = version_, .read_at = SteadyTime::clock::now(), .sent_at = SteadyTime::clock::now()};
   lock.unlock();
   Demand demand;
   demand.add(entry.channel);
@@ -131,9 +129,9 @@ std::shared_ptr<EventStream> Feed::subscribe(const Topic& topic) {
 
 void Feed::run() {
   std::unique_lock lock{mutex_};
-  SteadyTime next_history = steady_now();
+  SteadyTime next_history = SteadyTime::clock::now();
   while (!closed_) {
-    const SteadyTime started = steady_now();
+    const SteadyTime started = SteadyTime::clock::now();
     const std::uint64_t version = version_;
     Duration rest{};
     try {
@@ -143,7 +141,7 @@ void Feed::run() {
       }
       // However many topics there are, reading takes a quarter of the time at most.
       const Duration least = serve_channels(lock) ? tick : Duration::zero();
-      rest = std::clamp<Duration>(4 * (steady_now() - started), least, 2s);
+      rest = std::clamp<Duration>(4 * (SteadyTime::clock::now() - started), least, 2s);
     } catch (const std::exception& error) {
       if (!lock) lock.lock();
       jobs_.runtime().log(LogLevel::debug,
@@ -167,7 +165,7 @@ bool Feed::serve_channels(std::unique_lock<std::mutex>& lock) {
   // An empty owner sorts first.
   if (!entries_.empty() && entries_.begin()->first.owner.empty() && tasks_changed(lock)) ++version_;
 
-  const SteadyTime now = steady_now();
+  const SteadyTime now = SteadyTime::clock::now();
   const std::uint64_t version = version_;
   std::vector<Entry*> due;
   Demand demand;
@@ -202,7 +200,7 @@ void Feed::record_history(std::unique_lock<std::mutex>& lock) {
     stats_version_ = version;
     lock.lock();
   }
-  history_.add(jobs_.runtime().clock()->now(), steady_now(), stats_);
+  history_.add(jobs_.runtime().clock()->now(), SteadyTime::clock::now(), stats_);
 }
 
 /// Tasks in memory are not in the store, so nothing announces their changes.

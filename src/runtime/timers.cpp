@@ -9,7 +9,7 @@
 namespace taskwell::detail {
 namespace {
 
-constexpr std::int64_t sweep_step = 256;
+constexpr std::int64_t timer_sweep_step = 256;
 constexpr std::size_t firing_batch = 256;
 
 bool is_dead(const Node& node) noexcept { return phase_of(state_of(node)) != bits::delayed; }
@@ -44,7 +44,7 @@ bool Timers::add(Duration delay, Node& node) {
 
 void Timers::entry_died() noexcept {
   const std::int64_t dead = dead_.fetch_add(1, std::memory_order_relaxed) + 1;
-  if (dead > 0 && dead % sweep_step == 0 &&
+  if (dead > 0 && dead % timer_sweep_step == 0 &&
       static_cast<std::size_t>(dead) * 2 >= size_.load(std::memory_order_relaxed)) {
     sweep();
   }

@@ -39,19 +39,19 @@ struct Component {
   Reading reading = Reading::plain;
 };
 
-constexpr Component year{"year", 1970, last_year, Component::Reading::year};
-constexpr Component month{"month", 1, 12};
-constexpr Component day{"day", 1, 31};
+constexpr Component year_part{"year", 1970, last_year, Component::Reading::year};
+constexpr Component month_part{"month", 1, 12};
+constexpr Component day_part{"day", 1, 31};
 constexpr Component day_from_end{"day from the end", 1, 28, Component::Reading::from_end};
-constexpr Component hour{"hour", 0, 23};
-constexpr Component minute{"minute", 0, 59};
-constexpr Component second{"second", 0, 60 * micros - 1, Component::Reading::micros};
+constexpr Component hour_part{"hour", 0, 23};
+constexpr Component minute_part{"minute", 0, 59};
+constexpr Component second_part{"second", 0, 60 * micros - 1, Component::Reading::micros};
 
 std::int64_t read_micros(std::string_view text, const std::string& where) {
   const std::size_t point = text.find('.');
   const std::int64_t whole = read_number(text.substr(0, point), 0, 59, where) * micros;
   if (point == std::string_view::npos) return whole;
-  return std::min(whole + (read_billionths(text.substr(point + 1), where) + 500) / 1000, second.max);
+  return std::min(whole + (read_billionths(text.substr(point + 1), where) + 500) / 1000, second_part.max);
 }
 
 std::int64_t read_value(std::string_view text, const Component& component, const std::string& where) {
@@ -133,27 +133,27 @@ void read_date(std::string_view text, CalendarFields& fields) {
   }
   if (before.size() == 2 && before.front() != "*") {
     fields.years.reset();
-    for (const Series& series : read_list(before.front(), year)) {
+    for (const Series& series : read_list(before.front(), year_part)) {
       for (auto at = series.first; at <= series.last; at += series.step) fields.years.set(at - first_year);
     }
   }
-  fields.months = bits_of(read_list(before.back(), month));
+  fields.months = bits_of(read_list(before.back(), month_part));
   const std::string_view days = text.substr(mark + 1);
   if (text[mark] == '~' && days != "*") {
     fields.month_days = {.from_end = bits_of(read_list(days, day_from_end)) >> 1U};
   } else {
-    fields.month_days = {.days = bits_of(read_list(days, day))};
+    fields.month_days = {.days = bits_of(read_list(days, day_part))};
   }
 }
 
 void read_time(std::string_view text, CalendarFields& fields) {
   const Words parts = split(text, ":");
   if (parts.size() > 3) refuse("systemd time " + in_quotes(text), "write hour:minute or hour:minute:second");
-  fields.hours = bits_of(read_list(parts[0], hour));
-  fields.minutes = bits_of(read_list(parts[1], minute));
+  fields.hours = bits_of(read_list(parts[0], hour_part));
+  fields.minutes = bits_of(read_list(parts[1], minute_part));
   fields.real_time = parts[0] == "*" || parts[1] == "*";
   if (parts.size() == 2) return;
-  std::vector<Series> seconds = read_list(parts[2], second);
+  std::vector<Series> seconds = read_list(parts[2], second_part);
   const auto whole = [](const Series& series) {
     return series.first % micros == 0 && series.step % micros == 0;
   };

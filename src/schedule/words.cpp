@@ -14,7 +14,7 @@
 namespace taskwell::schedules {
 namespace {
 
-using Names = std::span<const std::string_view>;
+using NameList = std::span<const std::string_view>;
 
 constexpr std::array<std::string_view, 12> months{"January",   "February", "March",    "April",
                                                   "May",       "June",     "July",     "August",
@@ -22,7 +22,7 @@ constexpr std::array<std::string_view, 12> months{"January",   "February", "Marc
 constexpr std::array<std::string_view, 7> weekdays{"Sunday",   "Monday", "Tuesday", "Wednesday",
                                                    "Thursday", "Friday", "Saturday"};
 
-std::optional<int> find_name(std::string_view text, Names names) {
+std::optional<int> find_name(std::string_view text, NameList names) {
   const std::string wanted = lower(text);
   for (std::size_t i = 0; i < names.size(); ++i) {
     const std::string name = lower(names[i]);
@@ -31,7 +31,7 @@ std::optional<int> find_name(std::string_view text, Names names) {
   return std::nullopt;
 }
 
-int read_name(std::string_view text, Names names, std::string_view what, std::string_view where) {
+int read_name(std::string_view text, NameList names, std::string_view what, std::string_view where) {
   if (const auto index = find_name(text, names)) return *index;
   if (text.empty()) refuse(where, fmt::format("a {} is missing", what));
   refuse(where, fmt::format("{} is not the name of a {}{}", in_quotes(text), what,

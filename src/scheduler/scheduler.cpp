@@ -12,7 +12,7 @@ namespace {
 using namespace std::chrono_literals;
 using store::Transaction;
 
-std::unique_ptr<store::Database> open(const Runtime& runtime, const std::string& where,
+std::unique_ptr<store::Database> open_store(const Runtime& runtime, const std::string& where,
                                       const SchedulerOptions& options) {
   if (options.lease < 100ms) throw InvalidArgument{"the lease must be at least 100ms"};
   model::check_positive("store_timeout", options.store_timeout);
@@ -124,7 +124,7 @@ void Tracker::fail(std::string message) {
 void Tracker::store_result(std::string result) { tracking_->result = std::move(result); }
 
 Scheduler::Scheduler(Runtime& runtime, const std::string& store, const SchedulerOptions& options)
-    : Scheduler(std::make_shared<detail::Engine>(runtime, open(runtime, store, options), options)) {}
+    : Scheduler(std::make_shared<detail::Engine>(runtime, open_store(runtime, store, options), options)) {}
 
 Scheduler::Scheduler(std::shared_ptr<detail::Engine> engine) : engine_(std::move(engine)) {}
 

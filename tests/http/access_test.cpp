@@ -4,7 +4,7 @@
 namespace taskwell::http::test {
 namespace {
 
-constexpr const char* later_job = R"({"kind": "echo", "delay": "1h", "args": "secret"})";
+constexpr const char* secret_job = R"({"kind": "echo", "delay": "1h", "args": "secret"})";
 
 class Entry : public Site {
  protected:
@@ -16,14 +16,14 @@ class Entry : public Site {
     for (const std::string_view segment : split(route.path, '/')) {
       target += "/" + (segment == "{id}" ? id : segment == "{name}" ? "cpu" : std::string{segment});
     }
-    return router->handle({std::string{method.empty() ? route.method : method}, target, headers, later_job});
+    return router->handle({std::string{method.empty() ? route.method : method}, target, headers, secret_job});
   }
 
   std::string everything() {
     return get("/jobs").dump() + get("/triggers").dump() + get("/pools").dump() + get("/flags").dump();
   }
 
-  std::string id = start(later_job, ann);
+  std::string id = start(secret_job, ann);
 };
 
 TEST_F(Entry, AStrangerChangesAndLearnsNothing) {
@@ -75,7 +75,7 @@ TEST_F(Entry, OurOwnPageGetsInBehindAnyProxy) {
       {{"Host", "127.0.0.1:8080"}, {"Origin", "http://other.example"}, {"X-Forwarded-Host", "other.example"}},
   };
   for (const Headers& headers : browsers) {
-    EXPECT_EQ(call("POST", "/jobs", later_job, with(headers, "authorization", "bearer admin-token")).status,
+    EXPECT_EQ(call("POST", "/jobs", secret_job, with(headers, "authorization", "bearer admin-token")).status,
               202);
   }
 }
@@ -123,8 +123,8 @@ TEST_F(Entry, UsersKeysNeverCollide) {
   const std::string keyed = R"({"kind": "echo", "delay": "1h", "unique_key": "cart"})";
   EXPECT_EQ(start(keyed, ann), start(keyed, ann));
   EXPECT_NE(start(keyed, ann), start(keyed, bob));
-  EXPECT_NE(start(later_job, with(ann, "Idempotency-Key", "1")),
-            start(later_job, with(bob, "Idempotency-Key", "1")));
+  EXPECT_NE(start(secret_job, with(ann, "Idempotency-Key", "1")),
+            start(secret_job, with(bob, "Idempotency-Key", "1")));
 }
 
 TEST_F(Entry, ACallbackThatNamesNobodyOrThrowsLetsNobodyIn) {
@@ -149,7 +149,7 @@ TEST_F(Entry, ABrowserSwapsTheLinkForACookie) {
   const std::string cookie{swap.header("Set-Cookie")};
   EXPECT_NE(cookie.find("; HttpOnly; SameSite=Strict"), std::string::npos);
   const Headers browser{{"Cookie", "other=1; " + cookie.substr(0, cookie.find(';'))}};
-  const Response accepted = router->handle({"POST", "/ops/jobs/api/v1/jobs", browser, later_job});
+  const Response accepted = router->handle({"POST", "/ops/jobs/api/v1/jobs", browser, secret_job});
   EXPECT_TRUE(accepted.header("Location").starts_with("/ops/jobs/api/v1/jobs/"));
   EXPECT_TRUE(refused(router->handle({"GET", "/api/v1/jobs", browser}), 404));
   EXPECT_TRUE(refused(router->handle({"GET", "/ops/jobs/api/v1/jobs?token=a%2Bb/c;="}), 401));

@@ -9,7 +9,6 @@ namespace {
 
 using Api = Site;
 
-constexpr const char* later_job = R"({"kind": "echo", "delay": "1h"})";
 
 TEST_F(Api, TheDocumentHasExactlyTheRoutersRoutes) {
   std::set<std::string> served{"get /healthz anyone "};

@@ -7,7 +7,6 @@
 namespace taskwell::http::test {
 namespace {
 
-constexpr const char* later_job = R"({"kind": "echo", "delay": "1h"})";
 const std::string head_of_post = "POST /api/v1/jobs HTTP/1.1\r\nAuthorization: Bearer admin-token\r\n";
 const Request stats{"GET", "/api/v1/stats", admin};
 const Request stream{"GET", "/api/v1/stream", admin};

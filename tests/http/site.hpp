@@ -14,6 +14,8 @@ namespace taskwell::http::test {
 
 using namespace std::chrono_literals;
 
+inline constexpr const char* later_job = R"({"kind": "echo", "delay": "1h"})";
+
 inline const Headers admin{{"Authorization", "Bearer admin-token"}};
 inline const Headers viewer{{"Authorization", "Bearer viewer-token"}};
 /// End users, who may start "echo", "steps" and "file".

@@ -43,7 +43,6 @@ class Client {
 
 using Stream = Site;
 
-constexpr const char* later_job = R"({"kind": "echo", "delay": "1h"})";
 
 TEST_F(Stream, BeginsWithASnapshotAndThenSendsOnlyWhatDiffers) {
   const std::string old = start(later_job);

@@ -5,7 +5,6 @@
 namespace taskwell::test {
 namespace {
 
-constexpr AnyKind echo{"echo"};
 constexpr AnyKind fail{"fail"};
 constexpr AnyKind flaky{"flaky"};
 constexpr AnyKind nap{"sleep"};

@@ -38,6 +38,7 @@ void PrintTo(const Counts& counts, std::ostream* out);
 namespace test {
 
 using AnyKind = Kind<Json, Json>;
+inline constexpr AnyKind echo{"echo"};
 using Body = std::function<Json(Context&, const Json& args)>;
 using WrapDatabase = std::function<std::unique_ptr<store::Database>(std::unique_ptr<store::Database>)>;
 

@@ -7,13 +7,13 @@
 namespace taskwell::test {
 namespace {
 
-using Ids = std::vector<JobId>;
+using JobIds = std::vector<JobId>;
 using std::chrono::days;
 
 class Lists : public SchedulerTest {
  protected:
-  Ids all(JobFilter filter) {
-    Ids ids;
+  JobIds all(JobFilter filter) {
+    JobIds ids;
     while (true) {
       const JobPage page = jobs().list(filter);
       for (const JobSummary& job : page.jobs) ids.push_back(job.id);
@@ -36,7 +36,7 @@ TEST_F(Lists, EveryFilterAgreesWithLookingAtEachJob) {
                          .delay = i % 11 == 0 ? 1h : 0h,
                          .owner = i % 3 == 0 ? "ada" : ""}});
   }
-  const Ids ids = jobs().enqueue_all(requests);
+  const JobIds ids = jobs().enqueue_all(requests);
   jobs().cancel(ids[11]);
   settle();
   const std::vector<JobSummary> everything = jobs().summaries(ids);
@@ -54,7 +54,7 @@ TEST_F(Lists, EveryFilterAgreesWithLookingAtEachJob) {
     }
   }
   for (JobFilter filter : filters) {
-    Ids expected;
+    JobIds expected;
     for (const JobSummary& job : everything) {
       if (job.state == filter.state.value_or(job.state) && job.kind.starts_with(filter.kind) &&
           job.pool.starts_with(filter.pool) && job.name.starts_with(filter.search) &&
@@ -67,7 +67,7 @@ TEST_F(Lists, EveryFilterAgreesWithLookingAtEachJob) {
   }
   for (const JobState state : job_states)
     EXPECT_EQ(std::ssize(all({.state = state})), jobs().counts()[state]);
-  EXPECT_EQ(all({.search = ids[3].str()}), Ids{ids[3]});
+  EXPECT_EQ(all({.search = ids[3].str()}), JobIds{ids[3]});
   EXPECT_THROW((void)jobs().list({.limit = 1001}), InvalidArgument);
 }
 
@@ -79,7 +79,7 @@ TEST_F(Lists, BulkCallsReachEveryPageAndPassOverWhatTheyCannotChange) {
   EXPECT_EQ(jobs().retry_all({}), 2500);
   EXPECT_EQ(jobs().counts(), (Counts{.queued = 2500, .running = 1}));
   EXPECT_EQ(jobs().remove_all({}), 2500);
-  EXPECT_EQ(all({}), Ids{running});
+  EXPECT_EQ(all({}), JobIds{running});
 }
 
 using Observers = SchedulerTest;
@@ -119,7 +119,6 @@ TEST_F(Observers, ASlowOneHoldsUpNoJobAndMissesNoEnd) {
 }
 
 TEST_F(Observers, EnqueueAsyncGivesTheJobOrTheRefusal) {
-  constexpr AnyKind echo{"echo"};
   std::vector<Future<Job<Json>>> pending;
   pending.reserve(200);
   for (int i = 0; i < 200; ++i) {
@@ -299,7 +298,7 @@ TEST_F(Keeping, AResultStaysWhileADependantCouldReadIt) {
 
 TEST_F(Keeping, TheLastFiveRunsOfATriggerStay) {
   jobs().trigger("yearly", AnyKind{"echo"}, 1, {.on_event = {"never"}});
-  Ids runs;
+  JobIds runs;
   runs.reserve(8);
   for (int i = 0; i < 8; ++i) runs.push_back(jobs().run_trigger("yearly"));
   age(days{400});

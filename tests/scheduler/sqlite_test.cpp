@@ -12,7 +12,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr AnyKind echo{"echo"};
 
 /// The application's own connection.
 class Sql {

@@ -18,8 +18,6 @@ constexpr Duration retry_pause = 500ms;
 constexpr Duration sweep_period = 3s;
 
 Duration least_gap(Hint hint) { return hint == Hint::work ? 5ms : 25ms; }
-SteadyTime steady_now() { return std::chrono::steady_clock::now(); }
-
 }  // namespace
 
 Herald::Herald(const Site& site) : site_(site) {
@@ -87,16 +85,16 @@ SteadyTime Herald::work() {
     wire_->wait();
     tell(Hint::work);
   }
-  if (unsent_ != Hint::none && (ending_ || steady_now() >= sent_at_ + least_gap(unsent_))) {
-    sent_at_ = steady_now();
+  if (unsent_ != Hint::none && (ending_ || SteadyTime::clock::now() >= sent_at_ + least_gap(unsent_))) {
+    sent_at_ = SteadyTime::clock::now();
     wire_->send("SELECT pg_notify($1, '')", {site_.channel(unsent_.exchange(Hint::none))});
     wire_->wait();
   }
-  if (const SteadyTime start = steady_now(); start >= sweep_at_) {
+  if (const SteadyTime start = SteadyTime::clock::now(); start >= sweep_at_) {
     sweep_at_ = start + sweep_period;
     if (watched_ && !ending_) sweep(*wire_, site_);
     // However slow it is, it takes a small share of the time.
-    sweep_at_ = std::max(sweep_at_, start + 20 * (steady_now() - start));
+    sweep_at_ = std::max(sweep_at_, start + 20 * (SteadyTime::clock::now() - start));
   }
   hear();
   const Hint unsent = unsent_;
@@ -104,20 +102,20 @@ SteadyTime Herald::work() {
 }
 
 void Herald::run() {
-  sweep_at_ = steady_now() + sweep_period;
+  sweep_at_ = SteadyTime::clock::now() + sweep_period;
   while (!ending_ || unsent_ != Hint::none) {
     SteadyTime next;
     try {
       next = work();
     } catch (const Refusal&) {
-      next = steady_now() + retry_pause;
+      next = SteadyTime::clock::now() + retry_pause;
     } catch (const Unavailable&) {
       wire_.reset();
-      next = steady_now() + retry_pause;
+      next = SteadyTime::clock::now() + retry_pause;
     }
     if (ending_ && (!wire_ || unsent_ == Hint::none)) return;
     std::array<pollfd, 2> sources{{{bell_[0], POLLIN, 0}, {wire_ ? PQsocket(wire_->get()) : -1, POLLIN, 0}}};
-    const auto pause = std::chrono::ceil<std::chrono::milliseconds>(next - steady_now());
+    const auto pause = std::chrono::ceil<std::chrono::milliseconds>(next - SteadyTime::clock::now());
     ::poll(sources.data(), sources.size(), static_cast<int>(std::max<std::int64_t>(pause.count(), 0)));
     std::array<char, 64> rings{};
     if (sources[0].revents != 0) ::recv(bell_[0], rings.data(), rings.size(), 0);
