@@ -13,9 +13,18 @@ if [[ -n $(sources '\.(tsx?|m?js)$') ]]; then
   cmake --build build/release --target web_packages >/dev/null
   npm --prefix web run --silent lint || status=1
 fi
-# Files outside the build, such as the projects that the packaging tests compile, have no flags to go by.
-sources '\.cpp$' | grep -Fxf <(sed -n "s|.*\"file\": \"$PWD/\([^\"]*\)\".*|\1|p" build/release/compile_commands.json) |
-  xargs -r -n 1 -P "$(nproc)" clang-tidy-19 -p build/release --quiet \
-    --extra-arg=-Wno-unknown-warning-option 2> >(grep -v 'warnings\? generated' >&2) ||
-  [[ -z $(sources '\.cpp$') ]] || status=1
+# What the compiler is given: single files, and batches that include several. Files outside the build, such as
+# the projects that the packaging tests compile, have no flags to go by.
+units() {
+  local wanted unit
+  wanted=$(sources '\.cpp$' | sed "s|^|$PWD/|")
+  [[ -n $wanted ]] || return 0
+  sed -n 's|.*"file": "\([^"]*\)".*|\1|p' build/release/compile_commands.json | while read -r unit; do
+    if grep -qFx "$unit" <<<"$wanted" || { [[ $unit == */Unity/* ]] && grep -qF "$wanted" "$unit"; }; then
+      echo "$unit"
+    fi
+  done
+}
+units | xargs -r -d '\n' -n 1 -P "$(nproc)" clang-tidy-19 -p build/release --config-file=.clang-tidy --quiet \
+  --extra-arg=-Wno-unknown-warning-option 2> >(grep -v 'warnings\? generated' >&2) || status=1
 exit $status

@@ -115,8 +115,10 @@ std::shared_ptr<EventStream> Feed::subscribe(const Topic& topic) {
   check_room(topic);
   if (const auto found = entries_.find(topic); found != entries_.end()) return found->second.channel.join();
 
-  Entry entry{
-      .channel = Channel{topic}, .version = version_, .read_at = SteadyTime::clock::now(), .sent_at = SteadyTime::clock::now()};
+  Entry entry{.channel = Channel{topic},
+              .version = version_,
+              .read_at = SteadyTime::clock::now(),
+              .sent_at = SteadyTime::clock::now()};
   lock.unlock();
   Demand demand;
   demand.add(entry.channel);

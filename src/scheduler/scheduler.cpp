@@ -13,7 +13,7 @@ using namespace std::chrono_literals;
 using store::Transaction;
 
 std::unique_ptr<store::Database> open_store(const Runtime& runtime, const std::string& where,
-                                      const SchedulerOptions& options) {
+                                            const SchedulerOptions& options) {
   if (options.lease < 100ms) throw InvalidArgument{"the lease must be at least 100ms"};
   model::check_positive("store_timeout", options.store_timeout);
   model::check_text("the version", options.version);

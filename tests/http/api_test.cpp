@@ -9,7 +9,6 @@ namespace {
 
 using Api = Site;
 
-
 TEST_F(Api, TheDocumentHasExactlyTheRoutersRoutes) {
   std::set<std::string> served{"get /healthz anyone "};
   for (const Route& route : all_routes()) {

@@ -43,7 +43,6 @@ class Client {
 
 using Stream = Site;
 
-
 TEST_F(Stream, BeginsWithASnapshotAndThenSendsOnlyWhatDiffers) {
   const std::string old = start(later_job);
   Client page{call("GET", "/stream")};

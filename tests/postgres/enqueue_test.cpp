@@ -64,7 +64,7 @@ TEST_P(OwnTransactions, AKeyThatIsHeldStopsOnlyItsRivalWhoWinsAfterARollback) {
   const JobId undone = jobs.enqueue(client.get(), twice, 1, {.unique_key = "order"});
   auto rival =
       std::async(std::launch::async, [&] { return jobs.enqueue(twice, 2, {.unique_key = "order"}); });
-  
+
   ASSERT_TRUE(eventually([&] { return !jobs.health().ok(); }));
   EXPECT_EQ(jobs.enqueue(twice, 5).result().get(), 10);
   client("ROLLBACK");

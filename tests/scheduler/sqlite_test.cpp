@@ -12,7 +12,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-
 /// The application's own connection.
 class Sql {
  public:

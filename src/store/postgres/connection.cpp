@@ -240,11 +240,12 @@ class OwnConnection final : public Statements {
     const char* const sql =
         access == Access::exclusive
             ? "SELECT set_config('lock_timeout', $1, true), pg_advisory_xact_lock({lock}), clock_timestamp()"
-            : "SELECT set_config('lock_timeout', $1, true), pg_advisory_xact_lock_shared({lock}), clock_timestamp()";
+            : "SELECT set_config('lock_timeout', $1, true), pg_advisory_xact_lock_shared({lock}), "
+              "clock_timestamp()";
     lock_timeout_ = setting_of(std::min(timeout - timeout / 10, site_.patience));
- wire_->send(sql, {lock_timeout_}, [this](Row& row) {
- row.text();
- row.text();
+    wire_->send(sql, {lock_timeout_}, [this](Row& row) {
+      row.text();
+      row.text();
       read_time(row);
     });
   }
@@ -255,7 +256,7 @@ class OwnConnection final : public Statements {
   bool configured_ = false;
   bool open_ = false;
   bool blocked_ = false;
- std::string lock_timeout_;
+  std::string lock_timeout_;
   SteadyTime planned_at_;
   std::int64_t writer_ = random_id();
   std::int64_t commits_ = 0;
