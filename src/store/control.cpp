@@ -41,7 +41,7 @@ std::vector<Located> locate(Transaction& tx, const Ids& ids) {
   RefReader read_ref;
   tx.query(R"(SELECT {ref}, {history},
                      CASE WHEN o.id IS NOT NULL THEN o.state WHEN w.id IS NOT NULL THEN 0 WHEN r.id IS NOT NULL THEN 2 ELSE 1 END,
-                     o.reason
+                     o.reason, o.run
               FROM {rows id} CROSS JOIN @job j LEFT JOIN @outcome o ON o.id = j.id LEFT JOIN @wait w ON w.id = j.id
                 LEFT JOIN @run r ON r.id = j.id LEFT JOIN @memo m ON m.id = j.id
               WHERE j.id = b.id)",
@@ -50,6 +50,7 @@ std::vector<Located> locate(Transaction& tx, const Ids& ids) {
              job.job = read_ref(row);
              job.history = read_history(row);
              row.read(job.state, job.reason);
+             job.never_ran = row.next() == 0 && job.history.runs == 0;
            });
   return found;
 }
@@ -102,10 +103,10 @@ Ids revive(Transaction& tx, std::span<const Located> jobs, bool strict) {
     ids.push_back(found.job.id);
     refs.push_back(found.job);
     tx.moved(found.job, found.state, JobState::waiting);
-    // One that its prerequisite cancelled takes up its conditions again; one retried by hand goes now.
+    // One that never ran takes up its conditions again. Any other has met them already.
     Waiting& wait = waiting.emplace_back(Waiting{.job = found.job, .fresh = Fresh::revived});
     const bool follows = found.reason == Reason::prerequisite || found.reason == Reason::not_needed;
-    if (found.job.spec->role == JobRole::job && found.history.runs == 0 && follows) {
+    if (found.job.spec->role == JobRole::job && found.never_ran) {
       wait.first_time =
           tx.number("SELECT count(*) FROM @memo WHERE id = $1 AND event <> ''", {found.job.id}) == 0;
       if (options.at || options.delay > Duration::zero()) {

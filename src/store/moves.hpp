@@ -21,6 +21,8 @@ struct Located {
   JobState state = JobState::queued;
   Reason reason = Reason::none;
   model::History history;
+  /// It has ended, and no attempt of it ever started.
+  bool never_ran = false;
 };
 /// Those of `ids` that exist.
 [[nodiscard]] std::vector<Located> locate(Transaction& tx, const Ids& ids);

@@ -206,12 +206,19 @@ TEST_F(Nodes, ASuspectRunsBesideOrdinaryWorkButNoOtherSuspect) {
   crash();
   EXPECT_EQ(jobs().counts(), (Counts{.queued = 1, .running = 1}));
   EXPECT_EQ(status(add("echo")), "succeeded");
-  for (int i = 0; i < 3; ++i) crash();
-  EXPECT_EQ(status(first), "failed: parked");
-  EXPECT_EQ(status(second), "running");
-  EXPECT_TRUE(jobs().retry(first));
-  jobs().cancel(second);
-  EXPECT_EQ(status(first), "running");
+  // Where a dead node's lease must run out first, the two take turns.
+  for (int i = 0; i < (on_postgres() ? 5 : 3); ++i) {
+    EXPECT_EQ(jobs().counts().failed, 0);
+    crash();
+  }
+  const bool in_order = status(second) == "running";
+  const JobId parked = in_order ? first : second;
+  const JobId other = in_order ? second : first;
+  EXPECT_EQ(status(parked), "failed: parked");
+  EXPECT_EQ(status(other), "running");
+  EXPECT_TRUE(jobs().retry(parked));
+  jobs().cancel(other);
+  EXPECT_EQ(status(parked), "running");
 }
 
 TEST_F(Nodes, ASuspectThatReachesACheckpointLetsTheOthersRun) {
