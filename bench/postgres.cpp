@@ -1,57 +1,9 @@
 // See postgres.sh.
 
-#include <fstream>
-
-#include <libpq-fe.h>
-
 #include "queue.hpp"
 
 namespace bench {
 namespace {
-
-const std::string direct = variable("TASKWELL_TEST_POSTGRES");
-
-class Session {
- public:
-  /// The first column of the result.
-  std::vector<std::string> operator()(const std::string& sql) const {
-    const std::unique_ptr<PGresult, decltype(&PQclear)> result{PQexec(connection_.get(), sql.c_str()),
-                                                               PQclear};
-    require(PQresultStatus(result.get()) != PGRES_FATAL_ERROR, PQerrorMessage(connection_.get()));
-    std::vector<std::string> cells(static_cast<std::size_t>(PQntuples(result.get())));
-    for (int row = 0; std::string & cell : cells) cell = PQgetvalue(result.get(), row++, 0);
-    return cells;
-  }
-
- private:
-  std::unique_ptr<PGconn, decltype(&PQfinish)> connection_{PQconnectdb(direct.c_str()), PQfinish};
-};
-
-/// CPU time that the server's present processes have used.
-double server_seconds() {
-  static const Session session;
-  double total = 0;
-  for (const std::string& pid : session("SELECT pid FROM pg_stat_activity")) {
-    double nanoseconds = 0;
-    std::ifstream{"/proc/" + pid + "/schedstat"} >> nanoseconds;
-    total += nanoseconds / 1e9;
-  }
-  return total;
-}
-
-Store server(const std::string& url = direct) {
-  return {
-      .url = url,
-      .clear =
-          [] { Session{}("SET client_min_messages = warning; DROP SCHEMA taskwell CASCADE; CHECKPOINT"); },
-      .megabytes =
-          [] {
-            return std::stol(
-                Session{}("SELECT sum(pg_relation_size(oid))::bigint >> 20 FROM pg_class "
-                          "WHERE relnamespace = 'taskwell'::regnamespace")[0]);
-          },
-      .server_seconds = server_seconds};
-}
 
 /// Both peers, on the same server. The target is stated against the last.
 std::vector<Rival> rivals(const std::string& workload) {
@@ -89,13 +41,13 @@ double workflow_on_stale_statistics() {
 }
 
 void run(const Choice& wanted) {
-  require(!direct.empty(), "run this with bench/postgres.sh");
+  require(!server().url.empty(), "run this with bench/postgres.sh");
   const int seconds = std::stoi(variable("STEADY", "600"));
   if (wanted("drain")) {
-    compare("drain, jobs/s", rivals("drain"),
-            {{"Taskwell", 2, [] { return drain(server(), 1, many); }},
-             {"Taskwell behind PgBouncer", 2,
-              [] { return drain(server(variable("TASKWELL_TEST_PGBOUNCER")), 1, many); }}});
+    compare(
+        "drain, jobs/s", rivals("drain"),
+        {{"Taskwell", 2, [] { return drain(server(), 1, many); }},
+         {"Taskwell behind PgBouncer", 2, [] { return drain(server("TASKWELL_TEST_PGBOUNCER"), 1, many); }}});
   }
   if (wanted("enqueue-bulk")) {
     // The peers keep two batches in flight too.

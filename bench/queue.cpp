@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstdio>
-#include <filesystem>
 #include <fstream>
 #include <random>
 
@@ -34,11 +33,6 @@ double enqueue(const Store& store, int count, int threads, const std::function<v
 
 }  // namespace
 
-std::string variable(const char* name, const char* usual) {
-  const char* const value = std::getenv(name);
-  return value == nullptr ? usual : value;
-}
-
 double seconds_since(tw::SteadyTime start) { return std::chrono::duration<double>{now() - start}.count(); }
 
 void require(bool holds, const char* promise) {
@@ -58,23 +52,6 @@ long process_status(const std::string& field) {
   long value = 0;
   status >> value;
   return value;
-}
-
-Store sqlite_file() {
-  namespace fs = std::filesystem;
-  const fs::path folder = "build/bench-store";
-  const auto clear = [folder] {
-    fs::remove_all(folder);
-    fs::create_directories(folder);
-  };
-  clear();
-  const auto megabytes = [folder] {
-    std::uintmax_t bytes = 0;
-    for (const fs::directory_entry& file : fs::directory_iterator{folder})
-      bytes += file.is_regular_file() ? file.file_size() : 0;
-    return static_cast<long>(bytes >> 20U);
-  };
-  return {.url = folder / "jobs.db", .clear = clear, .megabytes = megabytes};
 }
 
 void Node::fill(int count, const tw::JobOptions& options) {

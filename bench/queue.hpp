@@ -14,6 +14,8 @@
 
 #include <taskwell/taskwell.hpp>
 
+#include "stores.hpp"
+
 namespace bench {
 
 namespace tw = taskwell;
@@ -28,7 +30,6 @@ inline constexpr tw::Kind<Payload, void> noop{"noop"};
 inline constexpr int batch = 5000;
 inline constexpr int many = 100'000;
 
-std::string variable(const char* name, const char* usual = "");
 inline tw::SteadyTime now() { return std::chrono::steady_clock::now(); }
 double seconds_since(tw::SteadyTime start);
 /// Throws unless `holds`.
@@ -37,18 +38,6 @@ void require(bool holds, const char* promise);
 double median_of(const std::function<double()>& measure);
 /// A figure of /proc/self/status, such as "VmHWM" (in kB) or "Threads".
 long process_status(const std::string& field);
-
-/// Where jobs are kept.
-struct Store {
-  std::string url;
-  std::function<void()> clear;
-  std::function<long()> megabytes;
-  /// CPU time that the database server has used, if there is one.
-  std::function<double()> server_seconds;
-};
-
-/// A file under build/, so on a real disk.
-Store sqlite_file();
 
 /// A scheduler with its own runtime and connections.
 struct Node {
