@@ -1,1 +1,1 @@
-taskwell_add_folders(tasks jobs web)
+taskwell_add_folders(tasks jobs web csv_import)
