@@ -71,8 +71,9 @@ write_basic_package_version_file(${staged}/taskwellConfigVersion.cmake COMPATIBI
 install(FILES ${staged}/taskwellConfig.cmake ${staged}/taskwellConfigVersion.cmake cmake/Findcctz.cmake
   DESTINATION ${package_dir})
 install(DIRECTORY include/taskwell TYPE INCLUDE)
-install(FILES LICENSE TYPE DOC)
-install(DIRECTORY docs/ TYPE DOC PATTERN *.1 EXCLUDE)
+# The manual keeps the source's layout, so that its links work.
+install(FILES README.md CHANGELOG.md CONTRIBUTING.md LICENSE TYPE DOC)
+install(DIRECTORY docs examples TYPE DOC USE_SOURCE_PERMISSIONS PATTERN *.1 EXCLUDE)
 
 # The binary archive carries the programs' libraries in lib/taskwell. Unlike a RUNPATH, an RPATH also
 # serves those libraries' own dependencies.
@@ -87,5 +88,5 @@ foreach(program taskwell_cli taskwell-demo)
 endforeach()
 if(TARGET taskwell_cli)
   install(FILES docs/taskwell.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
-  install(FILES packaging/taskwell.service DESTINATION ${CMAKE_INSTALL_DOCDIR}/examples)
+  install(FILES packaging/taskwell.service DESTINATION ${CMAKE_INSTALL_DOCDIR}/packaging)
 endif()

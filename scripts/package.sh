@@ -3,8 +3,8 @@
 set -euo pipefail
 umask 022
 
-[[ -e .git ]] || {
-  echo "Packages are made from a git checkout." >&2
+[[ -e .git && ! -e web/dist ]] || {
+  echo "Packages are made from a git checkout that has no web/dist/, so that the bundle is fresh." >&2
   exit 2
 }
 build=$PWD/build/release
@@ -15,8 +15,6 @@ export SOURCE_DATE_EPOCH=${SOURCE_DATE_EPOCH:-$(git log -1 --format=%ct)}
 rm -rf "$work" "$dist"
 mkdir -p "$work" "$dist"
 
-install_into() { cmake --install "$build" --prefix "$1" --strip >/dev/null; }
-
 # archive FOLDER: packs $work/FOLDER.
 archive() {
   tar -C "$work" --sort=name --owner=0 --group=0 --numeric-owner --mtime="@$SOURCE_DATE_EPOCH" -czf "$dist/$1.tar.gz" "$1"
@@ -25,18 +23,33 @@ archive() {
 # The Debian package that holds a library. dpkg may know it under /lib or under /usr/lib.
 owner() { dpkg-query --search "*/$(basename "$(dirname "$1")")/$(basename "$1")" | sed -n '1s/:.*//p'; }
 
+# install_into PREFIX: also the API reference, and the licences of what is compiled in.
+install_into() {
+  local doc=$1/share/doc/taskwell package
+  # Naming the component spares install_manifest.txt, which may be root's record of a real installation.
+  cmake --install "$build" --prefix "$1" --component Unspecified --strip >/dev/null
+  cp -r build/api "$doc/api"
+  mkdir "$doc/licenses"
+  for package in libcli11-dev nlohmann-json3-dev "$boost"; do
+    cp "/usr/share/doc/$package/copyright" "$doc/licenses/$package"
+  done
+  for package in preact uplot @dagrejs/dagre @dagrejs/graphlib; do
+    cp "$build/web/node_modules/$package/LICENSE" "$doc/licenses/${package#*/}"
+  done
+  chmod -R go-w,a+rX "$1"
+}
+
 make_deb() {
   local root=$work/debian/taskwell architecture linked headers
   architecture=$(dpkg --print-architecture)
   install_into "$root/usr"
   gzip -9n "$root/usr/share/man/man1/taskwell.1"
-  mv "$root/usr/share/doc/taskwell/LICENSE" "$root/usr/share/doc/taskwell/copyright"
+  cp LICENSE "$root/usr/share/doc/taskwell/copyright"
   mkdir "$root/DEBIAN"
   touch "$work/debian/control"
   linked=$(cd "$work" && dpkg-shlibdeps -O "$root"/usr/bin/*)
   # Whoever links the static libraries needs these.
-  headers="nlohmann-json3-dev, libfmt-dev, libsqlite3-dev, libcctz-dev"
-  headers+=", $(owner "$(realpath -s "$(c++ -print-file-name=libboost_url.so)")")"
+  headers="nlohmann-json3-dev, libfmt-dev, libsqlite3-dev, libcctz-dev, $boost"
   [[ $linked != *libpq* ]] || headers+=", libpq-dev"
   cat >"$root/DEBIAN/control" <<END
 Package: taskwell
@@ -56,11 +69,11 @@ END
 
 # The programs get every library but the C library, and time zones for a system that has none.
 make_binary_archive() {
-  local name root library program
+  local name root library package program
   name=taskwell-$version-linux-$(uname -m)
   root=$work/$name
   install_into "$root"
-  mkdir -p "$root/lib/taskwell" "$root/share/doc/taskwell/licenses"
+  mkdir -p "$root/lib/taskwell"
   for library in $(ldd "$root"/bin/* | awk '$2 == "=>" { print $3 }' | sort -u); do
     package=$(owner "$library")
     [[ $package != libc6 ]] || continue
@@ -76,13 +89,13 @@ make_binary_archive() {
 }
 
 make_source_archive() {
-  local name=taskwell-$version bundle=$build/web/dist
-  [[ ! -e web/dist/index.html ]] || bundle=web/dist
+  local name=taskwell-$version
   git archive --prefix="$name/" HEAD | tar -C "$work" -x
-  cp -r "$bundle" "$work/$name/web/dist"
+  cp -r "$build/web/dist" "$work/$name/web/dist"
   archive "$name"
 }
 
+boost=$(owner "$(realpath -s "$(c++ -print-file-name=libboost_url.so)")")
 git diff --quiet HEAD || echo "The source archive holds the last commit, without your changes since." >&2
 make_deb
 make_binary_archive

@@ -7,9 +7,10 @@ packages_run=(
   boost bundler
 )
 packages_test=(
-  git node browser nginx-light postgresql pgbouncer libcpp-httplib-dev promtool
-  libgtest-dev libgmock-dev librapidcheck-dev curl
+  git node browser nginx postgres pgbouncer libcpp-httplib-dev promtool
+  libgtest-dev libgmock-dev librapidcheck-dev libcsv-dev curl
 )
+packages_docs=(doxygen)
 packages_package=(dpkg-dev git)
 packages_lint=(clang-format-19 clang-tidy-19 shellcheck)
 packages_sanitize=(clang-19 libclang-rt-19-dev)
@@ -24,7 +25,9 @@ installed() { [[ $(dpkg-query -W -f '${db:Status-Status}' "$1" 2>/dev/null) == i
 missing_packages() {
   case $1 in
     bundler) [[ -e web/dist/index.html ]] || missing_packages node ;;
-    node) command -v npm >/dev/null || echo nodejs npm ;;
+    node) command -v npm >/dev/null || echo nodejs npm ca-certificates ;;
+    nginx) [[ -x /usr/sbin/nginx ]] || echo nginx-light ;;
+    postgres) compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null || echo postgresql ;;
     browser)
       [[ -z ${CHROMIUM:-} ]] && ! command -v chromium >/dev/null || return 0
       [[ $system == ubuntu-* ]] || { echo chromium && return; }
@@ -41,10 +44,6 @@ missing_packages() {
       ;;
     *) installed "$1" || echo "$1" ;;
   esac
-}
-
-as_root() {
-  if ((EUID == 0)); then "$@"; else sudo "$@"; fi
 }
 
 # need GROUP...: installs what the groups need, or lists it on a system that we do not know.
@@ -67,6 +66,12 @@ need() {
   done
   ((${#missing[@]} > 0)) || return 0
   echo "Installing: ${missing[*]}" >&2
-  as_root apt-get update -qq
-  as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
+  if ((EUID == 0)); then
+    bash scripts/apt-install.sh "${missing[@]}"
+  elif command -v sudo >/dev/null; then
+    sudo bash scripts/apt-install.sh "${missing[@]}"
+  else
+    echo "There is no sudo. As root, run: bash $PWD/scripts/apt-install.sh ${missing[*]}" >&2
+    return 1
+  fi
 }

@@ -4,7 +4,8 @@ set -euo pipefail
 
 work=$1
 rm -rf "$work"
-cmake --install "$2" --prefix "$work/first" >/dev/null
+# Naming the component spares install_manifest.txt, which may be root's record of a real installation.
+cmake --install "$2" --prefix "$work/first" --component Unspecified >/dev/null
 mv "$work/first" "$work/prefix"
 configure() { cmake -S tests/package/consumer -B "$work/$1" -DCMAKE_PREFIX_PATH="$work/prefix" "${@:2}"; }
 
