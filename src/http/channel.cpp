@@ -50,7 +50,7 @@ std::vector<JobId> Channel::followed() const {
   return ids;
 }
 
-std::size_t Channel::publish(const Reading& reading, bool hint) {
+std::size_t Channel::publish(const Reading& reading) {
   const bool sees_all = topic_.owner.empty();
   std::set<JobId> wanted{topic_.watched.begin(), topic_.watched.end()};
   if (topic_.feed) {
@@ -77,7 +77,8 @@ std::size_t Channel::publish(const Reading& reading, bool hint) {
     entry = keep ? std::next(entry) : jobs_.erase(entry);
   }
 
-  const bool news = !changed.empty() || !gone.empty() || (sees_all && (hint || stats_ != reading.stats));
+  const bool news = !changed.empty() || !gone.empty() || (sees_all && mark_ != reading.mark);
+  mark_ = reading.mark;
   if (sees_all) stats_ = reading.stats;
   now_ = reading.now;
   snapshot_ = nullptr;

@@ -38,6 +38,8 @@ struct Reading {
   Instant now{};
   /// JSON.
   std::string stats{};
+  /// See ChangeMark; 0 when it was not read.
+  std::uint64_t mark = 0;
   std::map<JobId, Row> rows{};
   /// By a topic's owner, the jobs of the feed.
   std::map<std::string, std::vector<JobId>> feeds{};
@@ -72,9 +74,9 @@ class Channel {
   /// The jobs that the next reading must look up, besides those of the feed.
   [[nodiscard]] std::vector<JobId> followed() const;
 
-  /// Sends what differs from the last reading. With `hint`, operators hear even if nothing does. Gives the
-  /// bytes sent to each client.
-  std::size_t publish(const Reading& reading, bool hint);
+  /// Sends what differs from the last reading. Operators also hear of a new mark. Gives the bytes sent to
+  /// each client.
+  std::size_t publish(const Reading& reading);
   void ping();
 
   /// A new client, with a snapshot waiting.
@@ -93,6 +95,7 @@ class Channel {
   /// Newest first.
   std::map<JobId, Frame, std::greater<>> jobs_;
   std::string stats_;
+  std::uint64_t mark_ = 0;
   Instant now_{};
   /// Made when it is first needed.
   Frame snapshot_;

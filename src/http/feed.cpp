@@ -39,12 +39,16 @@ struct Demand {
   }
 };
 
-Reading read_store(const Scheduler& jobs, Demand demand) {
+Reading read_store(const Scheduler& jobs, Demand demand, ChangeMark* mark = nullptr) {
   Reading reading{.now = jobs.runtime().clock()->now()};
   const auto keep = [&](const JobSummary& job) {
     reading.rows[job.id] = {job.state, job.owner, std::make_shared<const std::string>(to_json(job))};
   };
-  if (demand.stats) reading.stats = json_of(sum_of(jobs.kinds()));
+  if (demand.stats) {
+    const std::vector<KindInfo> kinds = jobs.kinds();
+    reading.stats = json_of(sum_of(kinds));
+    if (mark != nullptr) reading.mark = mark->read(jobs, kinds);
+  }
   for (const std::string& owner : demand.feeds) {
     const auto [feed, fresh] = reading.feeds.try_emplace(owner);
     if (!fresh) continue;
@@ -122,7 +126,7 @@ std::shared_ptr<EventStream> Feed::subscribe(const Topic& topic) {
   lock.unlock();
   Demand demand;
   demand.add(entry.channel);
-  entry.channel.publish(read_store(jobs_, std::move(demand)), false);
+  entry.channel.publish(read_store(jobs_, std::move(demand)));
   lock.lock();
   check_room(topic);
   wake_.notify_one();
@@ -165,7 +169,10 @@ bool Feed::serve_channels(std::unique_lock<std::mutex>& lock) {
   for (auto& [topic, entry] : entries_) entry.clients = entry.channel.count_clients();
   std::erase_if(entries_, [](const auto& entry) { return entry.second.clients == 0; });
   // An empty owner sorts first.
-  if (!entries_.empty() && entries_.begin()->first.owner.empty() && tasks_changed(lock)) ++version_;
+  if (!entries_.empty() && entries_.begin()->first.owner.empty() && tasks_changed(lock)) {
+    ++version_;
+    mark_.move();
+  }
 
   const SteadyTime now = SteadyTime::clock::now();
   const std::uint64_t version = version_;
@@ -179,12 +186,12 @@ bool Feed::serve_channels(std::unique_lock<std::mutex>& lock) {
   }
   if (due.empty()) return false;
   lock.unlock();
-  const Reading reading = read_store(jobs_, std::move(demand));
+  const Reading reading = read_store(jobs_, std::move(demand), &mark_);
   lock.lock();
   for (Entry* entry : due) {
     entry->read_at = now;
-    if (const std::size_t bytes =
-            entry->channel.publish(reading, std::exchange(entry->version, version) != version)) {
+    entry->version = version;
+    if (const std::size_t bytes = entry->channel.publish(reading)) {
       entry->sent_at = now;
       entry->rests_until = now + rest_after(bytes, entry->clients);
     } else if (now - entry->sent_at >= ping_after - poll) {

@@ -7,6 +7,7 @@
 
 #include <taskwell/subscription.hpp>
 
+#include "http/change_mark.hpp"
 #include "http/channel.hpp"
 #include "http/history.hpp"
 
@@ -29,6 +30,8 @@ class Feed {
   /// May read the store. Throws Problem past a limit, and once closed.
   [[nodiscard]] std::shared_ptr<EventStream> subscribe(const Topic& topic);
   [[nodiscard]] History history() const;
+  /// Operators will hear that something has changed.
+  void note_change() { mark_.move(); }
   /// Ends the streams.
   void close();
 
@@ -54,6 +57,7 @@ class Feed {
 
   Scheduler& jobs_;
   const std::size_t max_streams_;
+  ChangeMark mark_;
 
   mutable std::mutex mutex_;
   std::condition_variable wake_;

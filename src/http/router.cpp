@@ -76,7 +76,12 @@ class Router::Impl final : public Services {
     const Pool& pool = only_reads(call->request) ? reads_ : writes_;
     run_in(pool, std::move(call), [this](Call& started) -> Answer {
       if (closed_) return shutting_down();
-      return admit(started.request, started.target, started.caller, started.arguments).handler(started);
+      const Route& route = admit(started.request, started.target, started.caller, started.arguments);
+      // A handler that answers later may hand the call to another thread.
+      const bool changes = !only_reads(started.request);
+      Answer answer = route.handler(started);
+      if (changes) feed_.note_change();
+      return answer;
     });
   }
 

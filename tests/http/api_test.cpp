@@ -284,7 +284,7 @@ TEST_F(Api, StaysValidJsonWhateverAJobEmits) {
   EXPECT_EQ(get("/overview")["attention"][0]["subject"], "odd");
   EXPECT_EQ(finished(start(R"({"kind": "echo", "args": "a\u0000b"})"))["result"], std::string("a\0b", 3));
   EXPECT_TRUE(refused(call("GET", "/jobs/%ff%00"), 404));
-  EXPECT_TRUE(refused(call("GET", "/triggers/%ff"), 404));
+  EXPECT_TRUE(refused(call("GET", "/triggers/%ff"), 400, "not valid UTF-8"));
 }
 
 TEST_F(Api, ExplainsAWrongPathOrMethod) {

@@ -85,13 +85,18 @@ TEST_F(Stream, FollowsAJobThatNewerOnesHavePushedOut) {
       [&] { return !page.sees(id, "waiting") && !page.sees(id, "queued") && !page.sees(id, "running"); });
 }
 
-TEST_F(Stream, AnnouncesChangesThatAreNotOfJobs) {
+TEST_F(Stream, IsSilentWhileIdleAndAnnouncesChangesThatAreNotOfJobs) {
   Client page{call("GET", "/stream?feed=false")};
-  page.read();
-  call("PUT", "/flags/open", "true");
-  eventually([&] { return page.read() != "ping"; });
-  runtime.post([] {}, {.name = "in memory", .delay = 1h});
-  eventually([&] { return page.read() != "ping"; });
+  eventually([&] { return page.read() == "ping"; });
+  const auto announces = [&](const std::function<void()>& change) {
+    change();
+    eventually([&] { return page.read() == "update"; });
+  };
+  announces([&] { jobs.set_flag("open", true); });
+  announces([&] { jobs.pause_pool("cpu"); });
+  announces([&] { jobs.trigger("by hand", Kind<Json, Json>{"echo"}, {}, {}); });
+  announces([&] { jobs.pause_trigger("by hand"); });
+  announces([&] { runtime.post([] {}, {.name = "in memory", .delay = 1h}); });
 }
 
 TEST_F(Stream, ShowsAUserOnlyTheirOwnJobs) {

@@ -56,7 +56,10 @@ function Attention({ items }: { items: Concern[] }) {
           <li key={`${type} ${subject}`}>
             <a class={concerns[type][0]} href={concerns[type][1](subject)}>
               <Icon name="warning" />
-              {text}
+              <span>
+                {subject && <strong>{type === "stalled_job" ? `#${subject}` : subject} </strong>}
+                {text}
+              </span>
             </a>
           </li>
         ))}

@@ -60,7 +60,7 @@ export function Timeline({ job }: { job: JobDetail }) {
             to={finished_at}
           >
             <small>
-              {[absolute(started_at), node && `node ${node}`, error === null && reasonText(reason)]
+              {[absolute(started_at), node && `node ${node}`, reason !== "error" && reasonText(reason)]
                 .filter(Boolean)
                 .join(" · ")}
               {error && (
