@@ -75,6 +75,7 @@ Cluster::~Cluster() {
 
 void Cluster::start() {
   std::vector<std::jthread> starters;
+  starters.reserve(workers.size());
   for (Node& worker : workers) starters.emplace_back([&worker] { worker.jobs.start(); });
 }
 

@@ -19,9 +19,11 @@ function(taskwell_settings target)
     PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
     PRIVATE ${PROJECT_SOURCE_DIR}/src)
   if(TASKWELL_STRICT)
-    # GCC 12 sees overlapping copies in plain std::string code where there are none.
+    # GCC 12 sees overlapping copies in plain std::string code where there are none, and Clang 19 objects
+    # to the insides of GCC 12's std::stable_sort.
     target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Werror
-      -Wno-missing-field-initializers $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+      -Wno-missing-field-initializers $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>
+      $<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
   endif()
 endfunction()
 

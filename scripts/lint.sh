@@ -26,5 +26,5 @@ units() {
   done
 }
 units | xargs -r -d '\n' -n 1 -P "$(nproc)" clang-tidy-19 -p build/release --config-file=.clang-tidy --quiet \
-  --extra-arg=-Wno-unknown-warning-option 2> >(grep -v 'warnings\? generated' >&2) || status=1
+  --extra-arg=-Wno-{unknown-warning-option,deprecated-declarations} 2> >(grep -v 'warnings\? generated' >&2) || status=1
 exit $status

@@ -46,9 +46,8 @@ Enum parse_name(std::string_view text, const Names& names, const std::string& wh
 
 std::optional<JobId> JobId::parse(std::string_view text) {
   std::int64_t value = 0;
-  const char* const end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, value);
-  if (error != std::errc{} || stop != end || value <= 0 || text.front() == '0') return std::nullopt;
+  const auto [stop, error] = std::from_chars(text.begin(), text.end(), value);
+  if (error != std::errc{} || stop != text.end() || value <= 0 || text.front() == '0') return std::nullopt;
   return JobId{value};
 }
 

@@ -115,8 +115,9 @@ WorkflowInfo read_workflow(Transaction& tx, Id id) {
   std::vector<JobSummary> jobs = read_summaries(tx, ids);
   workflow.steps.reserve(jobs.size());
   std::unordered_map<Id, WorkflowStep*> steps;
-  for (auto job = jobs.rbegin(); job != jobs.rend(); ++job) {
-    WorkflowStep& step = workflow.steps.emplace_back(WorkflowStep{std::move(*job)});
+  std::reverse(jobs.begin(), jobs.end());
+  for (JobSummary& job : jobs) {
+    WorkflowStep& step = workflow.steps.emplace_back(WorkflowStep{std::move(job)});
     if (step.job.parent) step.after.emplace_back(step.job.parent);
     steps.emplace(step.job.id.value(), &step);
   }

@@ -284,9 +284,9 @@ TEST_F(Postgres, HintsReachOthersCoalescedAndEmpty) {
 TEST_F(Postgres, SweepsUpAfterEndedSessionsAndKeepsTheCounts) {
   const auto database = open();
   const std::string& schema = options.schema;
-  for (int session = 0; session < 3; ++session)
-    Client{}("SELECT " + schema + ".enqueue('k') FROM generate_series(1, 500); DELETE FROM " + schema +
-             ".ready");
+  const std::string churn =
+      "SELECT " + schema + ".enqueue('k') FROM generate_series(1, 500); DELETE FROM " + schema + ".ready";
+  for (int session = 0; session < 3; ++session) Client{}(churn);
   const Subscription watch = database->watch([](Hint) {});
   const Client client;
   EXPECT_TRUE(eventually([&] {

@@ -71,7 +71,7 @@ void Scheduler::handle_workflow(const Kind<Args, void>& kind, F plan,
                                 KindOptions<std::type_identity_t<Args>> options) {
   handle(
       kind,
-      [plan = std::move(plan)](Context& ctx, Args args) mutable {
+      [plan = std::move(plan)](Context& ctx, Args&& args) mutable {
         const Workflow workflow = plan(std::move(args));
         ctx.job_link()->services().expand(workflow.steps());
       },

@@ -18,7 +18,7 @@ constexpr std::size_t plan_traffic = 20'000;
 class Statements : public Connection {
  public:
   void send(const char* sql, std::span<const Value> params, const Rows* rows, RowHandler on_row) override {
-    wire_->send(sql, params, rows, std::move(on_row));
+    wire_->send(sql, params, rows, on_row);
   }
   void wait() override { wire_->wait(); }
 
@@ -109,7 +109,7 @@ class OwnConnection final : public Statements {
   void send(const char* sql, std::span<const Value> params, const Rows* rows, RowHandler on_row) override {
     const bool takes_keys = std::string_view{sql}.starts_with("INSERT INTO @unique_key");
     if (takes_keys) wire_->send("SET LOCAL lock_timeout = '20ms'");
-    wire_->send(sql, params, rows, std::move(on_row));
+    wire_->send(sql, params, rows, on_row);
     if (takes_keys) wire_->send("SELECT set_config('lock_timeout', $1, true)", {lock_timeout_});
   }
 

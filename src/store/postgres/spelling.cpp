@@ -16,7 +16,7 @@ bool in_name(char letter) { return (letter >= 'a' && letter <= 'z') || letter ==
 
 /// The length of the `table.column` from `first` on, or 0.
 template <class Iterator>
-std::size_t column_length(Iterator first, Iterator last) {
+std::size_t column_length(const Iterator& first, const Iterator& last) {
   const Iterator end = std::find_if_not(first, last, in_name);
   return std::count(first, end, '.') == 1 ? static_cast<std::size_t>(end - first) : 0;
 }

@@ -83,7 +83,7 @@ void Wire::queued(int accepted, Pending pending) {
   pending_.push_back(std::move(pending));
 }
 
-void Wire::send(const char* sql, std::span<const Value> params, const Rows* rows, RowHandler on_row) {
+void Wire::send(const char* sql, std::span<const Value> params, const Rows* rows, const RowHandler& on_row) {
   const bool one_row = rows != nullptr && rows->size() == 1;
   const auto [entry, is_new] = statements_.try_emplace({sql, one_row});
   Statement& statement = entry->second;

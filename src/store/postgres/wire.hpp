@@ -32,9 +32,9 @@ class Wire {
   ~Wire();
 
   /// See `Connection::send`.
-  void send(const char* sql, std::span<const Value> params, const Rows* rows, RowHandler on_row);
-  void send(const char* sql, std::initializer_list<Value> params = {}, RowHandler on_row = {}) {
-    send(sql, params, nullptr, std::move(on_row));
+  void send(const char* sql, std::span<const Value> params, const Rows* rows, const RowHandler& on_row);
+  void send(const char* sql, std::initializer_list<Value> params = {}, const RowHandler& on_row = {}) {
+    send(sql, params, nullptr, on_row);
   }
   /// Sends a statement that has no marks and is used once.
   void send_plain(const std::string& sql);
