@@ -21,14 +21,13 @@ class Exposition {
   /// Begins the metric to which the next samples belong.
   void family(std::string_view name, std::string_view type, std::string_view help) {
     name_ = name;
-    fmt::format_to(std::back_inserter(text_), "# HELP taskwell_{0} {1}\n# TYPE taskwell_{0} {2}\n", name,
-                   help, type);
+    text_ += fmt::format("# HELP taskwell_{0} {1}\n# TYPE taskwell_{0} {2}\n", name, help, type);
   }
 
   template <class Number>
   void sample(Number value, const std::string& labels = {}, std::string_view suffix = {}) {
-    fmt::format_to(std::back_inserter(text_), "taskwell_{}{}{} {}\n", name_, suffix,
-                   labels.empty() ? "" : "{" + labels + "}", value);
+    text_ +=
+        fmt::format("taskwell_{}{}{} {}\n", name_, suffix, labels.empty() ? "" : "{" + labels + "}", value);
   }
 
   void histogram(std::string_view name, std::string_view help, const Histogram& values) {
