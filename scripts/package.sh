@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Makes a .deb, a binary archive and a source archive in build/dist/ from what build/release has built.
+# package.sh BUILD DIST: replaces the folder DIST with a .deb, a binary archive and a source archive of what
+# BUILD has built. Both paths are absolute.
 set -euo pipefail
 umask 022
 
@@ -7,8 +8,8 @@ umask 022
   echo "Packages are made from a git checkout that has no web/dist/, so that the bundle is fresh." >&2
   exit 2
 }
-build=$PWD/build/release
-dist=$PWD/build/dist
+build=$1
+dist=$2
 work=$build/packaging
 version=$(sed -n 's/^CMAKE_PROJECT_VERSION:STATIC=//p' "$build/CMakeCache.txt")
 export SOURCE_DATE_EPOCH=${SOURCE_DATE_EPOCH:-$(git log -1 --format=%ct)}
@@ -28,7 +29,7 @@ install_into() {
   local doc=$1/share/doc/taskwell package
   # Naming the component spares install_manifest.txt, which may be root's record of a real installation.
   cmake --install "$build" --prefix "$1" --component Unspecified --strip >/dev/null
-  cp -r build/api "$doc/api"
+  bash scripts/reference.sh "$doc/api"
   mkdir "$doc/licenses"
   for package in libcli11-dev nlohmann-json3-dev "$boost"; do
     cp "/usr/share/doc/$package/copyright" "$doc/licenses/$package"
@@ -100,4 +101,4 @@ git diff --quiet HEAD || echo "The source archive holds the last commit, without
 make_deb
 make_binary_archive
 make_source_archive
-ls -1 build/dist/*
+ls -1 "$dist"/*
