@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <iostream>
 
 #include <taskwell/http/json.hpp>
 #include <taskwell/instant.hpp>
@@ -8,6 +7,7 @@
 #include "cli/store.hpp"
 #include "cli/terminal.hpp"
 #include "cli/views.hpp"
+#include "cli/waiting.hpp"
 
 namespace taskwell::cli {
 namespace {
@@ -21,7 +21,11 @@ Json json_option(std::string_view option, std::string_view text) {
 Json typed_value(const std::string& name, const std::string& text, const Json& example) {
   if (example.is_object() && example.contains(name) && !example[name].is_null()) {
     if (example[name].is_string()) return text;
-    return json_option("the argument " + in_quotes(name) + " must be like " + example[name].dump(), text);
+    if (!Json::accept(text)) {
+      throw InvalidArgument{"the argument " + in_quotes(name) + " must be like " + example[name].dump() +
+                            ", not " + in_quotes(text)};
+    }
+    return json_option("the argument " + in_quotes(name), text);
   }
   Json value = Json::parse(text, nullptr, false);
   return !value.is_discarded() && !value.is_string() && value.dump() == text ? value : Json(text);
@@ -59,57 +63,19 @@ JobOptions job_options(const EnqueueOptions& options) {
   return job;
 }
 
-/// The kind's example arguments. Refuses a kind that looks like a slip: servers have used the store, and
-/// none has declared it.
-Json example_of(const Scheduler& jobs, const EnqueueOptions& options) {
+/// The kind that a job is for. Refuses one that looks like a slip: servers have used the store, and none has
+/// declared it.
+KindInfo kind_for(const Scheduler& jobs, const EnqueueOptions& options) {
   std::vector<std::string> declared;
   for (const KindInfo& kind : jobs.kinds()) {
     if (!kind.declared) continue;
-    if (kind.name == options.kind) return Json::parse(kind.example, nullptr, false);
+    if (kind.name == options.kind) return kind;
     declared.push_back(kind.name);
   }
-  const std::string unknown = "no server has declared the kind " + in_quotes(options.kind);
-  if (!declared.empty() && !options.force) {
-    const std::string near = did_you_mean(options.kind, declared);
-    throw InvalidArgument{unknown + (near.empty() ? "; --force adds the job anyway" : near)};
-  }
-  tell(unknown + " on this store; the job waits until one does");
-  return nullptr;
-}
-
-/// Shows a job's progress on standard error until it has ended.
-void await(Scheduler& jobs, JobId id) {
-  const ProgressObserver draw = progress_printer(std::cerr);
-  std::optional<Progress> drawn;
-  std::string told;
-  const auto end_bar = [&](const Progress& last, TaskState state) {
-    if (!std::exchange(drawn, std::nullopt)) return;
-    Progress final = last;
-    final.state = state;
-    draw(final);
-  };
-  Subscription watching = jobs.observe(id, [&](const JobSummary& job) {
-    if (job.state == JobState::running) {
-      drawn = job.progress;
-      draw(*drawn);
-    } else if (!has_ended(job.state) && !job.waiting_for.empty() && told != status_line(job)) {
-      end_bar(job.progress, TaskState::failed);
-      tell(told = status_line(job));
-    }
-  });
-  const Future<Json> outcome = jobs.job(id).result();
-  try {
-    (void)outcome.get();
-  } catch (const Unavailable&) {
-    throw;
-  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the job's own record tells how it ended.
-  }
-  watching.reset();
-  const JobInfo job = jobs.get(id);
-  if (job.progress.percent) drawn = job.progress;
-  end_bar(job.progress, job.state == JobState::succeeded ? TaskState::succeeded
-                        : job.state == JobState::failed  ? TaskState::failed
-                                                         : TaskState::cancelled);
+  if (declared.empty() || options.force) return {.name = options.kind};
+  const std::string near = did_you_mean(options.kind, declared);
+  throw InvalidArgument{"no server has declared the kind " + in_quotes(options.kind) +
+                        (near.empty() ? "; --force adds the job anyway" : near)};
 }
 
 /// Applies `change` to a job, and shows the job.
@@ -138,13 +104,15 @@ int enqueue(const Common& common, const EnqueueOptions& options) {
   // Bad input is refused before a store is made.
   (void)arguments_of(options, nullptr);
   Store store{common, true};
-  const Json example = example_of(store.jobs, options);
+  const KindInfo kind = kind_for(store.jobs, options);
+  const Json example = Json::parse(kind.example, nullptr, false);
   const Json args = arguments_of(options, example);
   // The defaults themselves are filled in when the job runs, from the file as it is then.
   if (example.is_object() && !options.force) (void)command::with_defaults(example, args);
   const JobId id = store.jobs.enqueue(Kind<Json, Json>{options.kind}, args, settings);
   if (!common.json) print_line(id.str());
-  if (options.wait) await(store.jobs, id);
+  if (kind.nodes == 0) tell("no running server has " + in_quotes(kind.name) + "; the job waits for one");
+  if (options.wait) wait_with_progress(store.jobs, id);
   const JobInfo job = store.jobs.get(id);
   if (common.json) print_json(http::to_json(job));
   if (!options.wait) return exit_done;

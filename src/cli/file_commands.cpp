@@ -108,9 +108,8 @@ void tell_problems(std::string_view file, const std::vector<command::Problem>& p
 }  // namespace
 
 int next(const Common& common, const NextOptions& options) {
-  const Schedule schedule = read_option("the schedule", [&] {
-    return parse_schedule(fmt::to_string(fmt::join(options.words, " ")), {.zone = options.zone});
-  });
+  const Schedule schedule =
+      parse_schedule(fmt::to_string(fmt::join(options.words, " ")), {.zone = options.zone});
   const std::string zone = schedule.zone();
   const Instant after = options.after.empty()
                             ? std::chrono::system_clock::now()

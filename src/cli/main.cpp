@@ -21,6 +21,7 @@ class Program {
     app_.set_version_flag("--version", "taskwell " TASKWELL_VERSION);
     app_.require_subcommand(0, 1);
     app_.add_option("--db", common_.db)->group("");
+    app_.add_flag("--json", common_.json)->group("");
     app_.footer(
         "Example:\n  taskwell init && taskwell serve jobs.toml\n\n"
         "Each command has --help. Exit status: 0 done, 1 the job or the operation failed, 2 bad input.");
@@ -32,6 +33,7 @@ class Program {
   }
 
   int run(int argc, char** argv) {
+    if (argc > 1 && std::string_view{argv[1]} == "help") return help(argc > 2 ? argv[2] : "");
     if (argc > 1 && *argv[1] != '-' && !actions_.contains(argv[1])) refuse_command(argv[1]);
     try {
       app_.parse(argc, argv);
@@ -63,6 +65,12 @@ class Program {
     const std::string near = did_you_mean(given, names);
     throw InvalidArgument{"unknown command " + in_quotes(without_url(given)) +
                           (near.empty() ? "; see taskwell --help" : near)};
+  }
+
+  [[nodiscard]] int help(const std::string& command) const {
+    if (!command.empty() && !actions_.contains(command)) refuse_command(command);
+    print_raw(command.empty() ? app_.help() : app_.get_subcommand(command)->help(app_.get_name()));
+    return exit_done;
   }
 
   CLI::App& add(const char* name, unsigned uses, const char* summary, const std::string& example,

@@ -38,7 +38,7 @@ std::string jobs_in(const command::JobsFile& file) {
   return fmt::format("{} job{} from {}", file.jobs.size(), file.jobs.size() == 1 ? "" : "s", file.name);
 }
 
-/// A running `taskwell serve`. It ends with the process.
+/// A running `taskwell serve`.
 class Service {
  public:
   Service(const Common& common, const ServeOptions& options, const command::JobsFile& file)
@@ -59,17 +59,23 @@ class Service {
          (own_token.empty() ? "" : "?token=" + own_token));
   }
 
-  [[noreturn]] void obey(const ServerSignals& signals) {
+  /// Returns after a clean stop. After any other it ends the process, since a destructor could hang.
+  void obey(const ServerSignals& signals) {
     while (signals.next() == SIGHUP) reload();
     tell("stopping; running jobs have " + format_duration(drain_) +
          " to end, and a second signal stops at once");
-    // The scheduler drains for half its deadline at most.
-    std::thread{[this] {
-      stop({.deadline = drain_ + std::max(drain_, grace_ + 3s), .drain = drain_});
-    }}.detach();
-    while (signals.next() == SIGHUP) {
-    }
-    stop({.deadline = 250ms, .drain = 0s});
+    const std::jthread impatience{[&](const std::stop_token& over) {
+      if (signals.await_stop(over)) jobs_.shutdown({.deadline = 250ms, .drain = 0s});
+    }};
+    // The scheduler drains for half its deadline at most. The page stays up meanwhile.
+    const StopReport report =
+        jobs_.shutdown({.deadline = drain_ + std::max(drain_, grace_ + 3s), .drain = drain_});
+    if (report.stragglers.empty() && report.saved) return;
+    deployment_.kill_all();
+    for (const JobChange& job : report.stragglers) tell("killed job " + job.id.str() + " (" + job.kind + ")");
+    if (!report.saved) tell("the store did not take the last outcomes; those jobs count as interrupted");
+    server_->stop();
+    _exit(exit_failed);
   }
 
  private:
@@ -106,17 +112,6 @@ class Service {
     }
   }
 
-  /// The page stays up until the jobs have drained.
-  [[noreturn]] void stop(const StopOptions& times) {
-    const StopReport report = jobs_.shutdown(times);
-    const std::scoped_lock only_once{exiting_};
-    deployment_.kill_all();
-    for (const JobChange& job : report.stragglers) tell("killed job " + job.id.str() + " (" + job.kind + ")");
-    if (!report.saved) tell("the store did not take the last outcomes; those jobs count as interrupted");
-    server_->stop();
-    _exit(report.stragglers.empty() && report.saved ? exit_done : exit_failed);
-  }
-
   const ServeOptions& options_;
   Duration drain_;
   /// The longest of any command.
@@ -126,7 +121,6 @@ class Service {
   command::Deployment deployment_{jobs_};
   std::optional<Server> server_;
   Subscription journal_;
-  std::mutex exiting_;
 };
 
 }  // namespace
@@ -134,7 +128,14 @@ class Service {
 int serve(const Common& common, const ServeOptions& options) {
   const command::JobsFile file = load_own_jobs(options.file);
   const ServerSignals signals;
-  Service{common, options, file}.obey(signals);
+  Service service{common, options, file};
+  service.obey(signals);
+  // All is saved. Closing a SQLite store folds its journal into the one file, but is not worth a hang.
+  std::thread{[] {
+    std::this_thread::sleep_for(1s);
+    _exit(exit_done);
+  }}.detach();
+  return exit_done;
 }
 
 }  // namespace taskwell::cli

@@ -1,5 +1,6 @@
 #include "cli/signals.hpp"
 
+#include <pthread.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -46,5 +47,13 @@ ServerSignals::ServerSignals() {
 }
 
 int ServerSignals::next() const { return wait_for(signals_); }
+
+bool ServerSignals::await_stop(const std::stop_token& give_up) const {
+  const std::stop_callback wake{give_up, [waiter = pthread_self()] { pthread_kill(waiter, SIGHUP); }};
+  while (!give_up.stop_requested()) {
+    if (next() != SIGHUP) return true;
+  }
+  return false;
+}
 
 }  // namespace taskwell::cli

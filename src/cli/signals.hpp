@@ -1,6 +1,7 @@
 #pragma once
 
 #include <csignal>
+#include <stop_token>
 
 namespace taskwell::cli {
 
@@ -14,6 +15,8 @@ class ServerSignals {
 
   /// Waits for SIGHUP, SIGINT or SIGTERM.
   [[nodiscard]] int next() const;
+  /// Waits for SIGINT or SIGTERM, passing over SIGHUP. False when `give_up` came first.
+  [[nodiscard]] bool await_stop(const std::stop_token& give_up) const;
 
  private:
   sigset_t signals_{};

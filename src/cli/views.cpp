@@ -1,5 +1,6 @@
 #include "cli/views.hpp"
 
+#include <algorithm>
 #include <array>
 
 #include <fmt/chrono.h>
@@ -47,7 +48,9 @@ std::string detail_of(const JobSummary& job) {
   if (job.state == JobState::running) return job.stopping ? "stopping" : progress_text(job.progress);
   if (!has_ended(job.state)) return fmt::to_string(fmt::join(job.waiting_for, "; "));
   if (!job.error.empty() || job.reason == Reason::none) return job.error;
-  return std::string{to_string(job.reason)};
+  std::string reason{to_string(job.reason)};
+  std::ranges::replace(reason, '_', ' ');
+  return reason;
 }
 
 std::string shortened(const std::string& text) {

@@ -207,7 +207,9 @@ class Parser {
       throw InvalidArgument{system_ ? "expected a user and a command" : "expected a command"};
     const std::string_view first = take_word(command);
     if (!system_ && first == "root" && !command.empty()) {
-      throw InvalidArgument{"\"root\" looks like the user column of a system crontab; use --system"};
+      // The whole file is refused: another user's name would pass for a program.
+      throw InvalidFile{file_,
+                        {{line_, "\"root\" looks like the user column of a system crontab; use --system"}}};
     }
     if (entry.user.find_first_of("/=*[($") != std::string::npos) {
       throw InvalidArgument{in_quotes(entry.user) + " is not a user; a user's own crontab needs no --system"};
@@ -217,6 +219,10 @@ class Parser {
     if (first == "*" || first == "?") throw InvalidArgument{"there are more than five time fields"};
     if (!entry.input.empty() && entry.command.ends_with('+')) {
       note("as in cron, % ends the command and begins its input; a date format needs \\%");
+    }
+    if ((first == "[" || first == "[[" || first == "test") && command.find("&&") != std::string::npos &&
+        command.find("||") == std::string::npos) {
+      note("when its test is false the job fails, which cron kept quiet; \"if TEST; then ...; fi\" succeeds");
     }
     if (entry.command.find("\\\\") != std::string::npos)
       note("\\\\ is kept as it is; some crons made it one \\");

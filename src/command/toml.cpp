@@ -95,7 +95,7 @@ std::string_view line_of(std::string_view text, std::size_t number) {
 }
 
 /// How to mend the syntax errors that people make most.
-std::string_view advice(std::string_view cause, std::string_view line) {
+std::string_view advice(std::string_view cause, std::string_view line, std::string_view whole) {
   const auto has = [](std::string_view text, std::string_view part) { return text.find(part) != text.npos; };
   if (has(cause, "utf-8")) return "; save the file as UTF-8";
   if (has(cause, "escape sequence") || has(cause, "unicode scalar")) {
@@ -105,7 +105,8 @@ std::string_view advice(std::string_view cause, std::string_view line) {
   if (has(line, "\u201c") || has(line, "\u201d") || has(line, "\u2018")) return "; use straight quotes";
   if (has(cause, "u00A0")) return "; that is a no-break space";
   if (has(cause, "after '\\r'")) return "; save the file with LF or CRLF line ends";
-  if (has(line, "* *") && !has(line, "=")) return "; if this is a crontab, see taskwell import-crontab";
+  if (has(whole, "* *") && !has(whole, "jobs.") && !has(whole, "[jobs"))
+    return "; if this is a crontab, see taskwell import-crontab";
   if (has(line, "=") && !has(line, "\"") && !has(line, "'")) return "; text needs quotes";
   return {};
 }
@@ -125,7 +126,7 @@ TomlValue parse_toml(std::string_view text, std::string_view file) {
   } catch (const toml::parse_error& error) {
     const std::size_t line = error.source().begin.line;
     std::string message{error.description()};
-    message += advice(message, line_of(text, line));
+    message += advice(message, line_of(text, line), text);
     throw InvalidFile{file, {{static_cast<int>(line), message}}};
   }
 }

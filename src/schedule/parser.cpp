@@ -166,9 +166,17 @@ NodePtr apply(const Clause& clause, NodePtr node, const Zone* zone) {
   return make_between(std::move(node), read_moment(ends->first, zone), read_moment(ends->second, zone));
 }
 
-/// A misspelt keyword would otherwise be reported as too many cron fields.
-void refuse_misspelt_keyword(std::string_view cron_text) {
+/// These slips would otherwise be reported as a fault in some other cron field.
+void refuse_slips(std::string_view cron_text) {
   const Words words = split_words(cron_text);
+  for (std::size_t i = 0; i + 1 < words.size() && words.size() > 5; ++i) {
+    if (words[i].ends_with(',')) refuse("cron list " + in_quotes(words[i]), "no space may follow a comma");
+  }
+  if (const Words parts = split(words.back(), "/"); parts.size() > 1 && parts[0].size() > 1 &&
+                                                    is_letter(parts[0][0]) && parts[1].size() > 2 &&
+                                                    is_letter(parts[1][0])) {
+    refuse("schedule", "a zone follows \"in\", as in " + in_quotes("in " + std::string{words.back()}));
+  }
   const std::size_t fields = cron_text.starts_with('@') ? 1 : 5;
   for (std::size_t i = fields; i < std::min(words.size(), fields + 2); ++i) {
     if (words[i].size() < 4 || is_weekday(words[i].substr(0, 3))) continue;
@@ -217,7 +225,7 @@ class Builder {
       if (head == "systemd") return parse_systemd(rest.substr(1), zone);
     }
     if (!is_letter(text.front())) {
-      refuse_misspelt_keyword(text);
+      refuse_slips(text);
       return parse_cron(text, zone);
     }
     const std::string hint = did_you_mean(head, {"every", "quartz:", "systemd:", "DTSTART", "custom",

@@ -1,8 +1,10 @@
 #include "schedule/zone.hpp"
 
+#include <algorithm>
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
+#include <iterator>
 #include <map>
 #include <mutex>
 #include <optional>
@@ -92,29 +94,49 @@ class Database {
   std::map<std::string, Zone> loaded_;
 };
 
-/// The name in a path into the zone database, or the text itself if it is no such path.
-std::string name_in_path(std::string_view path) {
-  for (const std::string_view folder : {"zoneinfo/posix/", "zoneinfo/"}) {
-    const std::size_t at = path.rfind(folder);
-    if (at != std::string_view::npos) return std::string{path.substr(at + folder.size())};
+std::string contents_of(const fs::path& file) {
+  std::ifstream in{file, std::ios::binary};
+  return {std::istreambuf_iterator<char>{in}, {}};
+}
+
+/// The zone that `file` links to, or is a copy of. /etc/timezone only chooses among equals: it goes stale.
+std::string name_of_file(fs::path file) {
+  constexpr int most_links = 40;
+  std::error_code error;
+  for (int links = 0; links < most_links; ++links) {
+    for (const std::string_view folder : {"zoneinfo/posix/", "zoneinfo/"}) {
+      const std::size_t at = file.native().rfind(folder);
+      if (at != std::string::npos) return file.native().substr(at + folder.size());
+    }
+    if (!fs::is_symlink(file, error)) break;
+    file = file.parent_path() / fs::read_symlink(file, error);
   }
-  return std::string{path};
+  std::vector<std::string> names = list_zones();
+  // Names such as Asia/Tokyo go before their aliases, such as Japan.
+  std::ranges::sort(names, {}, [](const std::string& name) {
+    return std::pair{fs::is_symlink(zone_folder() / name), name};
+  });
+  if (std::string stated; std::ifstream{"/etc/timezone"} >> stated) names.insert(names.begin(), stated);
+  const std::uintmax_t size = fs::file_size(file, error);
+  const bool readable = !error;
+  for (const std::string& name : names) {
+    const fs::path known = zone_folder() / name;
+    if (readable && fs::file_size(known, error) == size && contents_of(known) == contents_of(file))
+      return name;
+  }
+  refuse("the machine's zone",
+         in_quotes(file.native()) +
+             " is not in the zone database; give a zone, or set TZ to one such as Europe/Berlin");
 }
 
 std::string local_zone_name() {
-  constexpr std::string_view link = "/etc/localtime";
-  if (const char* const variable = std::getenv("TZ")) {
-    std::string_view value = variable;
-    if (value.starts_with(':')) value.remove_prefix(1);
-    if (value.empty() || value == "UTC0") return "UTC";
-    if (value != link) return name_in_path(value);
-  }
+  const char* const variable = std::getenv("TZ");
+  std::string_view value = variable != nullptr ? variable : "/etc/localtime";
+  if (value.starts_with(':')) value.remove_prefix(1);
   std::error_code error;
-  if (!fs::exists(link, error)) return "UTC";
-  if (fs::is_symlink(link, error)) return name_in_path(fs::read_symlink(link, error).native());
-  std::string name;
-  if (std::ifstream{"/etc/timezone"} >> name) return name;
-  refuse("zone", "the machine's zone has no name; give a zone, or set TZ to one such as Europe/Berlin");
+  if (value.empty() || value == "UTC0" || (value == "/etc/localtime" && !fs::exists(value, error)))
+    return "UTC";
+  return value.starts_with('/') ? name_of_file(value) : std::string{value};
 }
 
 }  // namespace

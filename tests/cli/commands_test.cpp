@@ -1,3 +1,5 @@
+#include <csignal>
+
 #include "cli/program.hpp"
 
 namespace taskwell::command::test {
@@ -12,6 +14,7 @@ TEST_F(Cli, GivesEachCommandHelpWithAnExampleAndAManualEntry) {
                                  "triggers", "show", "logs", "cancel", "retry", "emit", "pause", "resume"}) {
     const Outcome help = taskwell({name, "--help"});
     EXPECT_EQ(help.status, 0);
+    EXPECT_EQ(taskwell({"help", name}).out, help.out);
     EXPECT_TRUE(has(help.out.substr(help.out.find("Example:")), "taskwell " + name));
     EXPECT_TRUE(has(overview, "  " + name + " "));
     EXPECT_TRUE(has(manual, "\n.B " + name.substr(0, name.find('-'))));
@@ -188,9 +191,32 @@ TEST_F(Cli, EnqueueWaitsWithProgressAndExitsWithTheOutcome) {
   EXPECT_TRUE(has(failed.err, "exit status 9"));
 
   EXPECT_TRUE(has(taskwell({"enqueue", "wrok"}).err, R"(did you mean "work"?)"));
-  EXPECT_EQ(taskwell({"enqueue", "work", "n=many"}).status, 2);
+  EXPECT_TRUE(has(taskwell({"enqueue", "work", "n=many"}).err, R"(must be like 1, not "many")"));
   EXPECT_TRUE(has(taskwell({"enqueue", "work", "statsu=1"}).err, R"(did you mean "status"?)"));
   EXPECT_EQ(ended(enqueue({"work", "statsu=1", "--force"})).at("reason"), "invalid_arguments");
+}
+
+TEST_F(Cli, EnqueueDrawsAWorkflowsStepsAndNoBarForAJobThatReportsNothing) {
+  box.write("jobs.toml",
+            "jobs.plain.command = 'echo a; sleep 0.3; echo b'\n[jobs.flow]\nsteps.a.command = 'true'\n"
+            "steps.b.command = '''" +
+                wait_for_go + "'''");
+  const auto server = serve();
+  const std::string told = taskwell({"enqueue", "plain", "--wait"}).err;
+  EXPECT_TRUE(told.starts_with("taskwell: job 1 (plain) succeeded")) << told;
+  const auto waiter = start({"taskwell", "enqueue", "flow", "--wait"});
+  waiter->await_message("|50% 1/2");
+  box.write("go", "");
+  EXPECT_TRUE(has(waiter->wait().err, "|100% 2/2 succeeded"));
+}
+
+TEST_F(Cli, EnqueueSaysWhenNoServerIsRunning) {
+  box.write("jobs.toml", "jobs.work.command = 'true'");
+  const auto server = serve();
+  EXPECT_EQ(taskwell({"enqueue", "work"}).err, "");
+  server->signal(SIGTERM);
+  server->wait();
+  EXPECT_TRUE(has(taskwell({"enqueue", "work"}).err, R"(no running server has "work")"));
 }
 
 TEST_F(Cli, LogsFollowUntilTheJobEnds) {

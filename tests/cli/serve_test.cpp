@@ -187,6 +187,16 @@ TEST_F(Serve, DrainsOnTerm) {
   EXPECT_EQ(job(id).at("state"), "succeeded");
 }
 
+TEST_F(Serve, LeavesTheWholeStoreInOneFileAfterACleanStop) {
+  box.write("jobs.toml", "jobs.work.command = 'true'");
+  const auto server = serve();
+  const std::string id = enqueue({"work", "--wait"});
+  server->signal(SIGTERM);
+  EXPECT_EQ(server->wait().status, 0);
+  copy_file(box.path / "taskwell.db", box.path / "copy.db");
+  EXPECT_EQ(taskwell({"show", id, "--db", "copy.db", "--json"}).json().at("state"), "succeeded");
+}
+
 TEST_F(Serve, UsesAnAttemptForACommandThatAShutdownStops) {
   box.write("jobs.toml", "jobs.slow.command = 'echo >> runs; exec sleep 1000'");
   const auto server = serve("jobs.toml", {"--drain", "0"});

@@ -131,7 +131,6 @@ TEST(CrontabImport, ReportsEachLineThatDoesNotCarryOver) {
                                                                {"0~30 * * * * a", "random"},
                                                                {"@daily -n a", "flag"},
                                                                {"export A=1", "export"},
-                                                               {"@daily root a", "--system"},
                                                                {"@daily caf\xE9 x", "UTF-8"},
                                                                {"no crontab for ada", "NAME=value"}};
   for (const auto& [line, cause] : cases) {
@@ -146,13 +145,19 @@ TEST(CrontabImport, ReportsEachLineThatDoesNotCarryOver) {
   EXPECT_EQ(parse_crontab("@daily /bin/backup now", "crontab", true).errors.size(), 1U);
 }
 
+TEST(CrontabImport, RefusesASystemCrontabWholeWithoutTheOption) {
+  EXPECT_THROW(imported("@daily backup /bin/snapshot\n@daily root /bin/check"), InvalidFile);
+}
+
 TEST(CrontabImport, NotesWhatWillDiffer) {
   const Crontab crontab = parse_crontab(
-      "MAILTO=a\nTZ=UTC\nRANDOM_DELAY=5\nPATH=$PATH:/opt\nA=1\n@daily date +%F", "crontab", false);
+      "MAILTO=a\nTZ=UTC\nRANDOM_DELAY=5\nPATH=$PATH:/opt\nA=1\n@daily date +%F\n"
+      "@daily test -e a && b\n@daily test -e a || b",
+      "crontab", false);
   std::vector<int> lines;
   lines.reserve(crontab.notes.size());
   for (const Problem& note : crontab.notes) lines.push_back(note.line);
-  EXPECT_EQ(lines, (std::vector{1, 2, 3, 4, 6}));
+  EXPECT_EQ(lines, (std::vector{1, 2, 3, 4, 6, 7}));
 }
 
 TEST(CrontabImport, CarriesAnyCommandTextUnchanged) {

@@ -173,6 +173,7 @@ TEST(JobsFile, NamesTheCauseOfEachMistake) {
       {job + "stdin = '\xE9 '", "save the file as UTF-8"},
       {std::string{"\xFF\xFE[\0j\0", 6}, "save it as UTF-8"},
       {"0 3 * * * backup", "import-crontab"},
+      {"SHELL=/bin/sh\n0 3 * * * backup", "import-crontab"},
       {"[backup]\ncommand = 'x'", "[jobs.NAME]"},
       {"timeout = '1h'", "belongs under [defaults]"},
       {"[[jobs]]\ncommand = 'x'", "must be a table"},

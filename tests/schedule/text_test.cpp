@@ -1,5 +1,8 @@
 // The text form, descriptions, error messages, zones and instants.
 #include <cstdlib>
+#include <filesystem>
+
+#include <taskwell/subscription.hpp>
 
 #include "schedule/firings.hpp"
 
@@ -102,6 +105,8 @@ TEST(Refusal, NamesTheFieldAndTheCause) {
            {"@reboot", "is an event, not a time"},
            {"daily", "did you mean \"@daily\"?"},
            {"0 9 * * * repaet 3 every 1h", "did you mean \"repeat\"?"},
+           {"0 9 * * mon, wed", "no space may follow a comma"},
+           {"0 9 * * * Asia/Tokyo", "\"in Asia/Tokyo\""},
            {"0 0 31 11 *", "can never fire"},
            {"quartz: 0 0 9 ? * ?", "exactly one of day of month and weekday must be ?"},
            {"quartz: 0 0/90 * * * ?", "minute field \"0/90\", step: 90 is above 59"},
@@ -174,6 +179,22 @@ TEST_F(MachineZone, IsTakenAtDefinitionAndKept) {
   EXPECT_EQ(schedule.text(), "0 9 * * * in Asia/Tokyo");
   EXPECT_EQ(parse_schedule(schedule.text()).zone(), "Asia/Tokyo");
   EXPECT_EQ(format_instant(parse_instant("2027-01-01 09:00")), "2027-01-01T14:00:00Z");
+}
+
+TEST_F(MachineZone, IsKnownThroughLinksAndFromACopyOfItsFile) {
+  namespace fs = std::filesystem;
+  std::string name = fs::temp_directory_path() / "zones-XXXXXX";
+  const fs::path folder = mkdtemp(name.data());
+  const Subscription clean_up{[&] { fs::remove_all(folder); }};
+  fs::create_symlink("/usr/share/zoneinfo/America/Lima", folder / "link");
+  fs::create_symlink("link", folder / "second");
+  fs::copy_file("/usr/share/zoneinfo/Pacific/Apia", folder / "copy");
+  set((folder / "second").c_str());
+  EXPECT_EQ(local_zone(), "America/Lima");
+  set((folder / "copy").c_str());
+  EXPECT_EQ(local_zone(), "Pacific/Apia");
+  fs::resize_file(folder / "copy", 100);
+  EXPECT_PRED_FORMAT2(testing::IsSubstring, "is not in the zone database", refusal("0 9 * * *", ""));
 }
 
 TEST_F(MachineZone, OneWithoutANameIsRefusedOnlyWhereItMatters) {
