@@ -231,6 +231,8 @@ Future<T> flatten(const Future<Future<T>>& outer) {
       const Future<T> inner = step.get();
       promise.stand_for({NodeRef{&inner.node()}});
       inner.on_complete([promise](const Future<T>& ended) { promise.set_from(ended); });
+      // Only a stop request ends the promise ahead of `inner`.
+      if (!inner.ready()) promise.future().on_complete([inner] { inner.cancel(); });
     } catch (...) {
       promise.set_exception(std::current_exception());
     }

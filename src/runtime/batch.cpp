@@ -57,7 +57,7 @@ class BatchState : public std::enable_shared_from_this<BatchState> {
 
   NodeRef start(Node& node) {
     const TaskOptions options{.priority = options_.priority};
-    NodeRef item = halted_ ? start_cancelled(node, *pool_) : submit(node, *pool_, unless_plain(options));
+    NodeRef item = submit_unless(halted_, node, *pool_, unless_plain(options));
     add(item);
     return item;
   }
@@ -152,6 +152,7 @@ class BatchState : public std::enable_shared_from_this<BatchState> {
     if (first) error_ = error;
     stopping_ = stop_running;
     lock.unlock();
+    if (pool_) pool_->turn_away_waiters();
     // The unstarted ones go first, or a stopped item would make room for them.
     const std::vector<NodeRef> items = unfinished();
     for (const NodeRef& item : items) stop_item(*item, false);

@@ -95,8 +95,7 @@ Subscription Context::observe(ProgressObserver observer, const ObserveOptions& o
   const auto watch = detail::Observer::start(
       &root().service(), [own = MeterRef{&meter()}] { return own->snapshot(); }, std::move(observer),
       options);
-  root().at_end(watch->finisher());
-  return watch->subscription();
+  return watch->subscription(root().at_end(watch->finisher()));
 }
 
 bool Context::see_stop() noexcept {

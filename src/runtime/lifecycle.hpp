@@ -3,11 +3,13 @@
 // How a node moves from waiting to its end. None of these may be called with a lock held, since they
 // run closures' destructors and listeners.
 
+#include <atomic>
 #include <cstdint>
 #include <exception>
 
 #include <taskwell/detail/node.hpp>
 #include <taskwell/progress.hpp>
+#include <taskwell/task_options.hpp>
 
 namespace taskwell::detail {
 
@@ -40,8 +42,10 @@ void settle(Node& node, std::uint32_t outcome) noexcept;
 /// Ends a node that has not started. Returns false if it has.
 bool abort(Node& node, std::uint32_t phase = bits::cancelled, const std::exception_ptr& error = {}) noexcept;
 
-/// Gives a node fresh from `make_node` a handle, and cancels it without ever starting it.
-[[nodiscard]] NodeRef start_cancelled(Node& node, PoolCore& pool) noexcept;
+/// As `submit`, but if `halted` is set the node is cancelled without ever starting. If it is set during a
+/// wait for room (see `PoolCore::admit`), the node is queued above the capacity, for the caller to cancel.
+[[nodiscard]] NodeRef submit_unless(const std::atomic<bool>& halted, Node& node, PoolCore& pool,
+                                    const TaskOptions* options);
 
 /// Cancels and releases an entry that a sealed queue has handed over or refused.
 void discard_entry(Node& node) noexcept;

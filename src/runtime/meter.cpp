@@ -38,7 +38,7 @@ struct Meter::Seldom {
   std::vector<Meter*> steps;
   double step_weights = 0;
   double ended_step_units = 0;
-  std::vector<std::function<void()>> end_listeners;
+  std::optional<Promise<void>> end;
   std::once_flag runtime_started;
   std::unique_ptr<Runtime> runtime;
   PoolRef own_service;
@@ -131,23 +131,26 @@ void Meter::end(TaskState state) noexcept {
   }
   const std::array timers{timeout, std::move(seldom_->grace_timer), std::move(seldom_->deadline_timer),
                           std::move(seldom_->silence_timer)};
-  const auto listeners = std::move(seldom_->end_listeners);
+  const auto awaited = std::exchange(seldom_->end, std::nullopt);
   auto runtime = std::move(seldom_->runtime);
   lock.unlock();
   for (const NodeRef& timer : timers) {
     if (timer) abort(*timer);
   }
-  for (const auto& listener : listeners) listener();
+  if (awaited) awaited->set_value();
   // A batch may end on a thread of its own runtime, which cannot join itself.
   if (runtime && has(composite)) std::thread{[last = std::move(runtime)] {}}.detach();
 }
 
-void Meter::at_end(std::function<void()> listener) {
+NodeRef Meter::at_end(std::function<void()> listener) {
   Seldom& state = seldom();
+  const Promise<void> fresh;
   std::unique_lock lock{mutex_};
-  if (!has(ended)) return state.end_listeners.push_back(std::move(listener));
+  if (!has(ended) && !state.end) state.end = fresh;
+  // Once the work has ended, this is the future of `fresh`, which ends with this call.
+  const Future<void> end = state.end.value_or(fresh).future();
   lock.unlock();
-  listener();
+  return listen(end.node(), std::move(listener));
 }
 
 MeterRef Meter::add_step(double weight) {
@@ -214,7 +217,8 @@ Progress Meter::snapshot() {
   progress.done = own + static_cast<std::int64_t>(steps.done + rounding);
   if (const std::int64_t total = total_.load(std::memory_order_relaxed); steps.total) {
     progress.total = total >= 0 ? total : static_cast<std::int64_t>(*steps.total + rounding);
-    progress.percent = 100 * fraction_of(units, *steps.total);
+    // Unrounded, 29 of 100 would be just below 29%.
+    progress.percent = std::round(fraction_of(units, *steps.total) * 1e11) / 1e9;
   }
 
   Meter& top = root();

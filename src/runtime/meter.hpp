@@ -38,8 +38,8 @@ class Meter final : public Signals, public Cached {
   void begin(std::optional<Duration> timeout) noexcept;
   /// The work is over: timers are cancelled, and observers get the final value.
   void end(TaskState state) noexcept;
-  /// Calls `listener` at the end, or now.
-  void at_end(std::function<void()> listener);
+  /// Calls `listener` at the end, or now. Aborting the result removes it.
+  NodeRef at_end(std::function<void()> listener);
 
   [[nodiscard]] MeterRef add_step(double weight);
   /// Hands this step's units to its parent: all of them, or only those that it has reached.

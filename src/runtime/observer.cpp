@@ -22,7 +22,7 @@ std::function<void()> Observer::finisher() {
 
 Subscription Observer::subscription(NodeRef listener) {
   return Subscription{[self = shared_from_this(), listener = std::move(listener)] {
-    if (listener) abort(*listener);
+    abort(*listener);
     const std::scoped_lock lock{self->mutex_};
     if (!self->calling_) self->sample(true);
     self->stop();

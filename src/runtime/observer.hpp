@@ -24,7 +24,7 @@ class Observer : public std::enable_shared_from_this<Observer> {
   /// To be called once the sampler gives the final value.
   [[nodiscard]] std::function<void()> finisher();
   /// Ending it also cancels `listener`, the node that would call the finisher.
-  Subscription subscription(NodeRef listener = {});
+  Subscription subscription(NodeRef listener);
 
   Observer(PoolCore* pool, Sampler sampler, ProgressObserver observer, const ObserveOptions& options)
       : pool_(pool), options_(options), sampler_(std::move(sampler)), observer_(std::move(observer)) {}

@@ -31,7 +31,7 @@ void PoolCore::refuse() const {
                 (whole ? "its runtime has been shut down" : "it has been closed or has expired")};
 }
 
-bool PoolCore::admit(WhenFull when_full) {
+bool PoolCore::admit(WhenFull when_full, const std::atomic<bool>* give_up) {
   Worker* const worker = core->own_worker();
   const auto check_open = [&] {
     const std::uint32_t now = gate.load();
@@ -51,6 +51,7 @@ bool PoolCore::admit(WhenFull when_full) {
       throw Refused{"pool " + in_quotes(name) + " is full: " + std::to_string(admitted_) +
                     " tasks are waiting"};
     }
+    if (give_up != nullptr && *give_up) return false;
     // A task that holds a slot which the queue needs would wait for itself.
     if (worker != nullptr && core->dispatcher().holds_up(*worker, *this)) return false;
     const Future<void> room = room_waiters_.emplace_back().future();

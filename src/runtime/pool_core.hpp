@@ -64,7 +64,8 @@ struct PoolCore {  // NOLINT(clang-analyzer-optin.performance.Padding): grouped 
   }
 
   /// Lets a new task through the gate, or throws Refused. Returns true if it took a place of the capacity.
-  bool admit(WhenFull when_full);
+  /// It waits for no place once `give_up` is set; whoever sets that calls `turn_away_waiters`.
+  bool admit(WhenFull when_full, const std::atomic<bool>* give_up);
   /// Gives such a place back.
   void vacate() noexcept;
   /// Wakes every caller that waits for a place.

@@ -96,11 +96,12 @@ bool prepare_edges(Node& node, const PoolCore* pool, std::uint32_t flags,
 }
 
 [[gnu::noinline]] void start_slowly(Node& node, PoolCore* pool, std::uint32_t state,
-                                    const TaskOptions& options, bool guest, bool gated) {
+                                    const TaskOptions& options, bool guest, bool gated,
+                                    const std::atomic<bool>* give_up) {
   try {
     apply_options(node, pool, options);
     if (guest) extra_of(node).guest = true;
-    if (gated && pool->admit(options.when_full)) state |= bits::counted;
+    if (gated && pool->admit(options.when_full, give_up)) state |= bits::counted;
   } catch (...) {
     unmake(node);
     throw;
@@ -115,14 +116,14 @@ bool prepare_edges(Node& node, const PoolCore* pool, std::uint32_t flags,
 }
 
 NodeRef start(Node& node, PoolCore* pool, const TaskOptions* options, std::span<Node* const> after,
-              bool gated) {
+              bool gated, const std::atomic<bool>* give_up = nullptr) {
   const std::uint32_t state =
       node.state.load(std::memory_order_relaxed) | (pool == nullptr ? bits::immediate : 0);
   const bool guest = prepare_edges(node, pool, state, after);
   node.pool = pool;
   if (options != nullptr || guest || gated || node.ops->takes_context) {
     static const TaskOptions defaults;
-    start_slowly(node, pool, state, options != nullptr ? *options : defaults, guest, gated);
+    start_slowly(node, pool, state, options != nullptr ? *options : defaults, guest, gated, give_up);
   } else {
     if (pool != nullptr) retain(*pool);
     launch(node, state, {});
@@ -165,7 +166,10 @@ NodeRef submit(Node& node, PoolCore& pool, const TaskOptions* options, std::span
   return NodeRef::adopt(&node);
 }
 
-NodeRef start_cancelled(Node& node, PoolCore& pool) noexcept {
+NodeRef submit_unless(const std::atomic<bool>& halted, Node& node, PoolCore& pool,
+                      const TaskOptions* options) {
+  if (!halted)
+    return is_gated(pool) ? start(node, &pool, options, {}, true, &halted) : submit(node, pool, options);
   node.refs.store(1, std::memory_order_relaxed);
   node.pool = &pool;
   retain(pool);

@@ -11,11 +11,19 @@
 namespace taskwell {
 namespace {
 
-std::string name_of(const std::type_info& type) {
-  if (type == typeid(std::string)) return "std::string";
+std::string demangled(const std::type_info& type) {
   const std::unique_ptr<char, void (*)(void*)> name{
       abi::__cxa_demangle(type.name(), nullptr, nullptr, nullptr), std::free};
   return name ? name.get() : type.name();
+}
+
+std::string name_of(const std::type_info& type) {
+  const std::string spelled_out = demangled(typeid(std::string));
+  std::string name = demangled(type);
+  for (std::size_t at = 0; (at = name.find(spelled_out, at)) != std::string::npos; ++at) {
+    name.replace(at, spelled_out.size(), "std::string");
+  }
+  return name;
 }
 
 }  // namespace

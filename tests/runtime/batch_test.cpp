@@ -166,5 +166,16 @@ TEST_F(Batches, LeaveNothingRunningWhenTheErrorCallbackThrows) {
   EXPECT_EQ(runtime.default_pool().stats().running, 0U);
 }
 
+TEST_F(Batches, TimeOutWhileOtherWorkFillsThePool) {
+  const Pool pool = runtime.pool("full", {.capacity = 1});
+  pool.pause();
+  pool.post([] {});
+  const auto mapped = runtime.submit([&] { pool.map(std::vector{1, 2}, work, {.timeout = 5s}).get(); });
+  pass(5s);
+  ASSERT_TRUE(mapped.ready());
+  EXPECT_THROW(mapped.get(), Timeout);
+  EXPECT_EQ(pool.stats().queued, 1U);
+}
+
 }  // namespace
 }  // namespace taskwell::test

@@ -111,6 +111,33 @@ TEST_F(Futures, CancelAFlattenedStepBeforeItStarts) {
   EXPECT_THROW(chain.get(), Cancelled);
 }
 
+TEST_F(Futures, CancelTheStepThatWasChosen) {
+  Future<void> chosen;
+  const Future<void> chain = runtime.submit([&] {
+    return runtime.submit([&] { return chosen = runtime.submit([](Context& ctx) { ctx.sleep_for(1h); }); });
+  });
+  runtime.wait_settled();
+  EXPECT_TRUE(chain.cancel());
+  runtime.wait_settled();
+  EXPECT_EQ(chosen.state(), TaskState::cancelled);
+}
+
+TEST_F(Futures, CancelAStepThatIsChosenAfterTheCancellation) {
+  Signal begun;
+  Signal cancelled;
+  const Future<void> chosen = runtime.submit([] {}, {.delay = 1h});
+  const Future<void> chain = runtime.submit([&] {
+    begun.raise();
+    cancelled.wait();
+    return Future<void>{chosen};
+  });
+  begun.wait();
+  EXPECT_TRUE(chain.cancel());
+  cancelled.raise();
+  runtime.wait_settled();
+  EXPECT_EQ(chosen.state(), TaskState::cancelled);
+}
+
 TEST_F(Futures, RecoverFromAFailureButNotFromACancellation) {
   const auto fail = [&] { return runtime.submit([]() -> int { throw Boom{"four"}; }); };
   EXPECT_EQ(fail()

@@ -209,5 +209,16 @@ TEST(ProgressPrinter, RedrawsOneLineOrWritesPlainOnesAndKeepsTextHarmless) {
   EXPECT_EQ(live.str(), "\r\x1b[?7l" + line + "\x1b[K\x1b[?7h");
 }
 
+TEST(Percent, IsExactForWholeNumbers) {
+  Context ctx;
+  Context step = ctx.step(7);
+  step.set_total(100);
+  for (int done = 0; done <= 100; ++done) {
+    step.set_done(done);
+    EXPECT_EQ(step.progress().percent, done);
+    EXPECT_EQ(ctx.progress().percent, done);
+  }
+}
+
 }  // namespace
 }  // namespace taskwell::test

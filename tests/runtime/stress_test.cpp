@@ -60,6 +60,17 @@ TEST(Memory, LevelsOffWithLongTimeoutsAndCancelledWork) {
   EXPECT_TRUE(scale > 1 || resident_megabytes() - before < 40) << resident_megabytes() - before;
 }
 
+TEST(Memory, LevelsOffAsObserversOfOneContextComeAndGo) {
+  Runtime runtime{{.threads = 2}};
+  Context ctx{runtime};
+  const double before = resident_megabytes();
+  for (int done = 0; done < million / 2; done += 1000) {
+    for (int i = 0; i < 1000; ++i) ctx.observe([](const Progress&) {}).reset();
+    runtime.wait_idle();
+  }
+  EXPECT_TRUE(scale > 1 || resident_megabytes() - before < 40) << resident_megabytes() - before;
+}
+
 void on_a_small_stack(std::function<void()> work) {
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
