@@ -28,6 +28,7 @@ void apart(const std::function<void()>& work) {
 /// Half wait for a time and half for a worker.
 void ten_million() {
   const Store store = sqlite_file();
+  store.prepare();
   apart([&] {
     Node node{store.url, {}};
     node.fill(5'000'000, {.delay = 24h});

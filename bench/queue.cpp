@@ -63,6 +63,7 @@ void Node::fill(int count, const tw::JobOptions& options) {
 }
 
 Cluster::Cluster(Store where, int size, const tw::SchedulerOptions& options) : store(std::move(where)) {
+  store.prepare();
   producer_.emplace(store.url, options);
   for (int index = 0; index < size; ++index) workers.emplace_back(store.url, options);
 }

@@ -1,5 +1,7 @@
 #include "stores.hpp"
 
+#include <unistd.h>
+
 #include <filesystem>
 #include <fstream>
 #include <stdexcept>
@@ -41,25 +43,27 @@ std::vector<std::string> Session::operator()(const std::string& sql) const {
 
 Store sqlite_file() {
   namespace fs = std::filesystem;
-  const fs::path folder = "build/bench-store";
-  const auto clear = [folder] {
-    fs::remove_all(folder);
-    fs::create_directories(folder);
-  };
-  clear();
+  const fs::path folder = "build/bench-store-" + std::to_string(::getpid());
+  const auto clear = [folder] { fs::remove_all(folder); };
+  const auto prepare = [folder] { fs::create_directories(folder); };
   const auto megabytes = [folder] {
     std::uintmax_t bytes = 0;
     for (const fs::directory_entry& file : fs::directory_iterator{folder})
       bytes += file.is_regular_file() ? file.file_size() : 0;
     return static_cast<long>(bytes >> 20U);
   };
-  return {.name = "SQLite", .url = folder / "jobs.db", .clear = clear, .megabytes = megabytes};
+  return {.name = "SQLite",
+          .url = folder / "jobs.db",
+          .prepare = prepare,
+          .clear = clear,
+          .megabytes = megabytes};
 }
 
 Store server(const char* url_variable) {
   return {
       .name = "PostgreSQL",
       .url = variable(url_variable),
+      .prepare = [] {},
       .clear =
           [] { Session{}("SET client_min_messages = warning; DROP SCHEMA taskwell CASCADE; CHECKPOINT"); },
       .megabytes =

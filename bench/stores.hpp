@@ -17,6 +17,7 @@ std::string variable(const char* name, const char* usual = "");
 struct Store {
   std::string name;
   std::string url;
+  std::function<void()> prepare;
   std::function<void()> clear;
   std::function<long()> megabytes;
   /// CPU time that the database server has used, if there is one.

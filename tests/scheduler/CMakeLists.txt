@@ -7,7 +7,7 @@ target_include_directories(scheduler_fixture PRIVATE ${PROJECT_SOURCE_DIR}/tests
 target_link_libraries(scheduler_fixture PUBLIC taskwell::testing GTest::gtest)
 
 taskwell_test(scheduler_tests CONCURRENT LIBRARIES scheduler_fixture SQLite::SQLite3 SOURCES
-  attempt_test.cpp dependency_test.cpp history_test.cpp job_test.cpp node_test.cpp policy_test.cpp
+  attempt_test.cpp dependency_test.cpp format_test.cpp history_test.cpp job_test.cpp node_test.cpp policy_test.cpp
   pool_test.cpp sqlite_test.cpp
   condition_test.cpp firing_test.cpp trigger_clock_test.cpp trigger_schedule_test.cpp trigger_source_test.cpp)
 
