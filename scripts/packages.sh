@@ -13,7 +13,7 @@ packages_test=(
 packages_docs=(doxygen)
 packages_package=(dpkg-dev git)
 packages_lint=(clang-format-19 clang-tidy-19 shellcheck)
-packages_sanitize=(clang-19 libclang-rt-19-dev)
+packages_sanitize=(clang-19 libclang-rt-19-dev llvm-19)
 packages_bench=(
   libquartz2-java default-jdk-headless
   libtbb-dev
