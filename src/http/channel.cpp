@@ -68,7 +68,8 @@ std::size_t Channel::publish(const Reading& reading) {
     bool keep = false;
     if (found != reading.rows.end() && (sees_all || found->second.owner == topic_.owner)) {
       const Reading::Row& row = found->second;
-      if (!sent || *sent != *row.json) changed.push_back(sent = row.json);
+      const Frame& json = sees_all ? row.json : row.owners_json;
+      if (!sent || *sent != *json) changed.push_back(sent = json);
       keep = wanted.contains(id) || row.state == JobState::running ||
              (!has_ended(row.state) && ++stragglers <= max_stragglers);
     } else if (sent) {
@@ -77,7 +78,7 @@ std::size_t Channel::publish(const Reading& reading) {
     entry = keep ? std::next(entry) : jobs_.erase(entry);
   }
 
-  const bool news = !changed.empty() || !gone.empty() || (sees_all && mark_ != reading.mark);
+  const bool news = !changed.empty() || !gone.empty() || (topic_.hears_all() && mark_ != reading.mark);
   mark_ = reading.mark;
   if (sees_all) stats_ = reading.stats;
   now_ = reading.now;

@@ -24,6 +24,9 @@ struct Topic {
   /// Sorted.
   std::vector<JobId> watched{};
 
+  /// An operator who did not ask for particular jobs alone hears of every change.
+  [[nodiscard]] bool hears_all() const { return owner.empty() && (feed || watched.empty()); }
+
   friend auto operator<=>(const Topic&, const Topic&) = default;
 };
 
@@ -33,6 +36,8 @@ struct Reading {
     JobState state;
     std::string owner;
     Frame json;
+    /// As an end user may see it.
+    Frame owners_json;
   };
 
   Instant now{};
@@ -74,8 +79,7 @@ class Channel {
   /// The jobs that the next reading must look up, besides those of the feed.
   [[nodiscard]] std::vector<JobId> followed() const;
 
-  /// Sends what differs from the last reading. Operators also hear of a new mark. Gives the bytes sent to
-  /// each client.
+  /// Sends what differs from the last reading. Gives the bytes sent to each client.
   std::size_t publish(const Reading& reading);
   void ping();
 

@@ -136,6 +136,7 @@ JobInfo visible_job(const Call& call, JobId id) {
   std::optional<JobInfo> job = call.jobs.find(id);
   if (!job || job->owner != call.caller.name) throw no_such_job(id.str());
   // The other end of an edge may be someone else's.
+  hide_other_jobs(*job);
   job->dependants.clear();
   for (JobEdge& edge : job->prerequisites) {
     edge.kind.clear();

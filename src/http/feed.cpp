@@ -41,8 +41,11 @@ struct Demand {
 
 Reading read_store(const Scheduler& jobs, Demand demand, ChangeMark* mark = nullptr) {
   Reading reading{.now = jobs.runtime().clock()->now()};
-  const auto keep = [&](const JobSummary& job) {
-    reading.rows[job.id] = {job.state, job.owner, std::make_shared<const std::string>(to_json(job))};
+  const auto keep = [&](JobSummary& job) {
+    const auto frame = [&] { return std::make_shared<const std::string>(to_json(job)); };
+    Reading::Row& row = reading.rows[job.id] = {job.state, job.owner, frame(), nullptr};
+    hide_other_jobs(job);
+    row.owners_json = job.owner.empty() || job.waiting_for.empty() ? row.json : frame();
   };
   if (demand.stats) {
     const std::vector<KindInfo> kinds = jobs.kinds();
@@ -55,7 +58,7 @@ Reading read_store(const Scheduler& jobs, Demand demand, ChangeMark* mark = null
     for (const JobFilter& filter :
          {JobFilter{.state = JobState::running, .owner = owner, .limit = running_jobs},
           JobFilter{.owner = owner, .limit = newest_jobs}}) {
-      for (const JobSummary& job : jobs.list(filter).jobs) {
+      for (JobSummary& job : jobs.list(filter).jobs) {
         feed->second.push_back(job.id);
         keep(job);
       }
@@ -66,7 +69,7 @@ Reading read_store(const Scheduler& jobs, Demand demand, ChangeMark* mark = null
   std::sort(ids.begin(), ids.end());
   ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
   if (!ids.empty()) {
-    for (const JobSummary& job : jobs.summaries(ids)) keep(job);
+    for (JobSummary& job : jobs.summaries(ids)) keep(job);
   }
   return reading;
 }

@@ -33,13 +33,18 @@ Answer get_job(Call& call) {
   });
 }
 
+Response page_response(const Call& call, JobPage page) {
+  if (call.by_user()) {
+    std::erase_if(page.jobs, [&](const JobSummary& job) { return job.owner != call.caller.name; });
+    for (JobSummary& job : page.jobs) hide_other_jobs(job);
+  }
+  return json_response(to_json(page));
+}
+
 Answer list_jobs(Call& call) {
   const Target& query = call.target;
   if (const std::vector<JobId> ids = read_ids(query, "ids", max_page); !ids.empty()) {
-    JobPage page{.jobs = call.jobs.summaries(ids)};
-    std::erase_if(page.jobs,
-                  [&](const JobSummary& job) { return call.by_user() && job.owner != call.caller.name; });
-    return json_response(to_json(page));
+    return page_response(call, {.jobs = call.jobs.summaries(ids)});
   }
   JobFilter filter{.kind = std::string{query.param("kind")},
                    .pool = std::string{query.param("pool")},
@@ -50,7 +55,7 @@ Answer list_jobs(Call& call) {
                    .limit = read_count(query, "limit", JobFilter{}.limit, max_page),
                    .cursor = read_id(query.param("cursor"), "cursor")};
   if (!query.param("state").empty()) filter.state = parse_job_state(query.param("state"));
-  return json_response(to_json(call.jobs.list(filter)));
+  return page_response(call, call.jobs.list(filter));
 }
 
 [[noreturn]] void wrong_state(const JobInfo& job, std::string_view rule) {
@@ -202,7 +207,15 @@ Answer get_file(Call& call) {
   return response;
 }
 
-Answer get_workflow(Call& call) { return json_response(json_of(call.jobs.workflow(permitted_id(call)))); }
+Answer get_workflow(Call& call) {
+  WorkflowInfo workflow = call.jobs.workflow(permitted_id(call));
+  if (call.by_user()) {
+    std::erase_if(workflow.steps,
+                  [&](const WorkflowStep& step) { return step.job.owner != call.caller.name; });
+    for (WorkflowStep& step : workflow.steps) hide_other_jobs(step.job);
+  }
+  return json_response(json_of(workflow));
+}
 
 Answer get_stream(Call& call) {
   const std::string_view feed = call.target.param("feed");

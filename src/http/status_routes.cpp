@@ -33,6 +33,8 @@ constexpr std::string_view openapi_document =
 #include "openapi.inc"
     ;
 
+constexpr int concerns_of_a_type = 20;
+
 /// Something that an operator should look at.
 struct Concern {
   std::string_view type;
@@ -81,7 +83,7 @@ std::vector<Concern> find_concerns(const Scheduler& jobs, const std::vector<Kind
          fmt::format("This {} job {}.", job.kind,
                      job.progress.unresponsive ? "ignores the request to stop" : "has gone silent")});
   }
-  for (const TriggerInfo& trigger : jobs.triggers({.late = true, .limit = 20})) {
+  for (const TriggerInfo& trigger : jobs.triggers({.late = true, .limit = concerns_of_a_type})) {
     concerns.push_back(
         {"late_trigger", trigger.name,
          "Its run is more than a minute late" + (trigger.held_by.empty() ? "." : ": " + trigger.held_by)});
@@ -91,7 +93,9 @@ std::vector<Concern> find_concerns(const Scheduler& jobs, const std::vector<Kind
     concerns.push_back(
         {"paused_pool", pool.name, fmt::format("Paused, with {} queued.", count_of_jobs(pool.queued))});
   }
-  concerns.resize(std::min<std::size_t>(concerns.size(), 100));
+  // Many of one type must not crowd out the others.
+  std::map<std::string_view, int> seen;
+  std::erase_if(concerns, [&](const Concern& concern) { return ++seen[concern.type] > concerns_of_a_type; });
   return concerns;
 }
 

@@ -39,6 +39,14 @@ Stats sum_of(const std::vector<KindInfo>& kinds) {
   return sum;
 }
 
+void hide_other_jobs(JobSummary& job) {
+  for (std::string& text : job.waiting_for) {
+    // job 12 (its name) to succeed
+    const std::size_t open = text.find(" (");
+    if (text.starts_with("job ") && open != std::string::npos) text.erase(open, text.rfind(')') + 1 - open);
+  }
+}
+
 void write(JsonWriter& out, JobId id) { out.value(OrNull{id ? id.str() : std::string{}}); }
 
 void write(JsonWriter& out, const Progress& progress) {

@@ -103,6 +103,24 @@ TEST_F(Entry, AUserSeesNothingOfAnothersJob) {
   EXPECT_TRUE(refused(call("GET", "/jobs/" + id, {}, bob), 404));
 }
 
+TEST_F(Entry, AUserDoesNotLearnTheNameOfAnothersJobThatTheirsWaitsFor) {
+  const std::string first = start(R"({"kind": "echo", "name": "a (secret) to keep", "delay": "1h"})", bob);
+  const std::string second = start(Json{{"kind", "echo"}, {"owner", "ann"}, {"after", {first}}}.dump());
+  const Json steps = Json::array({Json{{"name", "only"}, {"kind", "echo"}}});
+  const std::string flow = json(
+      call("POST", "/workflows", Json{{"owner", "ann"}, {"after", {first}}, {"steps", steps}}.dump()))["id"];
+  for (const std::string& path : {"/jobs/" + second, "/jobs?ids=" + second, "/workflows/" + flow,
+                                  std::string{"/jobs"}, std::string{"/stream"}}) {
+    const auto text = [&](const Headers& caller) {
+      const Response response = call("GET", path, {}, caller);
+      return response.stream ? *response.stream->next(60s) : response.body;
+    };
+    EXPECT_NE(text(admin).find("secret"), std::string::npos) << path;
+    EXPECT_EQ(text(ann).find("secret"), std::string::npos) << path;
+    EXPECT_NE(text(ann).find("job " + first + " to succeed"), std::string::npos) << path;
+  }
+}
+
 TEST_F(Entry, AUserStartsOnlyListedKindsOnTheirOwnTerms) {
   EXPECT_EQ(get("/jobs/" + id)["owner"], "ann");
   EXPECT_EQ(get("/kinds", ann)["kinds"].size(), 3);

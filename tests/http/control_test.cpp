@@ -121,12 +121,15 @@ TEST_F(Control, PointsOutWhatNeedsAttention) {
   finished(start(R"({"kind": "echo", "args": {"fail": "no route"}})"));
   jobs.unhandle("file");
   jobs.enqueue(Kind<>{"file"});
+  std::vector<JobRequest> crowd(150);
+  for (std::size_t i = 0; i < crowd.size(); ++i) crowd[i].kind = "unknown " + std::to_string(i);
+  jobs.enqueue_all(crowd);
   const std::map<std::string, std::string> expected{
       {"failing_kind", "echo"}, {"unhandled_kind", "file"}, {"stalled_job", silent}};
   eventually([&] {
     std::map<std::string, std::string> found;
     const Json overview = get("/overview");
-    for (const Json& concern : overview["attention"]) found[concern["type"]] = concern["subject"];
+    for (const Json& concern : overview["attention"]) found.emplace(concern["type"], concern["subject"]);
     return found == expected;
   });
   jobs.cancel(*JobId::parse(silent));

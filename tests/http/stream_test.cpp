@@ -99,6 +99,18 @@ TEST_F(Stream, IsSilentWhileIdleAndAnnouncesChangesThatAreNotOfJobs) {
   announces([&] { runtime.post([] {}, {.name = "in memory", .delay = 1h}); });
 }
 
+TEST_F(Stream, TellsAWatcherOfNothingButItsJobs) {
+  const std::string id = start(later_job);
+  Client watcher{call("GET", "/stream?feed=false&watch=" + id)};
+  Client page{call("GET", "/stream")};
+  watcher.read();
+  const std::string other = start(later_job);
+  page.read_until([&] { return page.jobs.contains(other); });
+  call("POST", "/jobs/" + id + "/cancel");
+  eventually([&] { return watcher.read() != "ping"; });
+  EXPECT_TRUE(watcher.sees(id, "cancelled"));
+}
+
 TEST_F(Stream, ShowsAUserOnlyTheirOwnJobs) {
   const std::string others = start(later_job, bob);
   Client page{call("GET", "/stream?watch=" + others, {}, ann)};
