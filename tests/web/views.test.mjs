@@ -60,12 +60,23 @@ suite("The dashboard", (open) => {
       new Set([atFirst, await colour("fetch"), await colour("merge"), await colour("check")]).size,
       4,
     );
+    await stateIs(page, "Running");
     assert.equal(await page.locator(".graph > svg > path").count(), 3);
     assert((await step("fetch").boundingBox()).x < (await step("merge").boundingBox()).x);
     await step("check").click();
     await sees(card(page, "Error"), "bad sum");
     await follow(card(page, "Details"), `#${id}`);
     await page.getByRole("heading", { name: "nightly" }).waitFor();
+  });
+
+  it("lists the urgent steps of a workflow too large to draw, wherever they are in it", async (t) => {
+    const server = await demo(t);
+    const steps = Array.from({ length: 1_500 }, (_, at) => ({ name: `part ${at}`, kind: "one-shot" }));
+    steps.push({ name: "the last", kind: "echo", args: { fail: "bad sum" }, max_attempts: 1 });
+    const { id } = await server.api("POST", "workflows", { steps });
+    const page = await open(t, `${server.url}#/jobs/${id}`);
+    await sees(card(page, "Steps"), "With 1,501 steps");
+    await sees(row(card(page, "Steps"), "the last"), "bad sum");
   });
 
   it("previews a schedule as one types, and runs, pauses, edits and deletes its trigger", async (t) => {

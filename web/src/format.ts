@@ -71,6 +71,10 @@ export function absolute(time: string, zone?: string | null): string {
   }
 }
 
+/** One of a job's `waiting_for`, with its times in the browser's zone. */
+export const waitText = (text: string) =>
+  text.replace(/(?<=^its [a-z ]+, )\d{4}-[\d-]+T[\d:.]+Z/, (time) => absolute(time));
+
 export const jobTitle = (job: Pick<JobSummary, "name" | "kind">) => job.name ?? job.kind;
 
 export const needsText: Record<Needs, string> = {

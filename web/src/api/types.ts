@@ -60,7 +60,10 @@ export interface Step {
 }
 
 export interface Workflow {
+  /** Running from the first step's start, while the job itself waits for its steps. */
+  job: JobSummary;
   counts: Counts;
+  /** The first 1,000. */
   steps: Step[];
 }
 

@@ -11,6 +11,8 @@ interface ChartProps {
   values: (number | null)[];
   tone: State;
   format: (value: number) => string;
+  /** For the axis, if not `format`. */
+  tick?: (value: number) => string;
   /** Shown while the pointer is elsewhere. */
   headline: string;
   note: string;
@@ -77,7 +79,17 @@ function makePlot(
   return new uPlot(options, [[], []], element);
 }
 
-export function Chart({ title, time, values, tone, format, headline, note, leastTop = 1 }: ChartProps) {
+export function Chart({
+  title,
+  time,
+  values,
+  tone,
+  format,
+  tick = format,
+  headline,
+  note,
+  leastTop = 1,
+}: ChartProps) {
   const box = useRef<HTMLDivElement>(null);
   const plot = useRef<uPlot>();
   const [pointed, point] = useState<number | null>(null);
@@ -85,7 +97,7 @@ export function Chart({ title, time, values, tone, format, headline, note, least
   useLayoutEffect(() => {
     const element = box.current;
     if (!element) return;
-    const made = (plot.current = makePlot(element, format, leastTop, point));
+    const made = (plot.current = makePlot(element, tick, leastTop, point));
     const sizes = new ResizeObserver(() => made.setSize({ width: element.clientWidth, height }));
     sizes.observe(element);
     const unsubscribe = theme.subscribe(() => made.redraw());
@@ -94,7 +106,7 @@ export function Chart({ title, time, values, tone, format, headline, note, least
       sizes.disconnect();
       made.destroy();
     };
-  }, [format, leastTop]);
+  }, [tick, leastTop]);
   useLayoutEffect(() => plot.current?.setData([time, values]), [time, values]);
 
   const [at, value] = pointed === null ? [] : [time[pointed], values[pointed]];

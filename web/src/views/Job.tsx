@@ -1,7 +1,7 @@
 import { apiUrl, hasStatus, path, query, send, useRole } from "../api/api";
 import { isObject } from "../api/json";
-import type { Edge, JobDetail } from "../api/types";
-import { absolute, bytes, capital, jobTitle, needsText, reasonText } from "../format";
+import type { Edge, JobDetail, Workflow as Steps } from "../api/types";
+import { absolute, bytes, capital, jobTitle, needsText, reasonText, waitText } from "../format";
 import { useResource } from "../live/resource";
 import { go, jobLink, jobsLink, triggerLink } from "../route";
 import { Action } from "../ui/actions";
@@ -64,7 +64,7 @@ function Standing({ job }: { job: JobDetail }) {
           <div>
             <strong>Waiting for</strong>
             {job.waiting_for.map((text) => (
-              <p key={text}>{capital(text)}</p>
+              <p key={text}>{capital(waitText(text))}</p>
             ))}
           </div>
           {job.due_at && <Time at={job.due_at} />}
@@ -181,10 +181,19 @@ function Payload({ title, value }: { title: string; value: unknown }) {
   );
 }
 
+/** A workflow's own job waits for its steps, but to a reader it runs from the first one's start. */
+function withSteps(job: JobDetail, workflow?: Steps): JobDetail {
+  if (job.done || workflow?.job.state !== "running") return job;
+  const starts = workflow.steps.flatMap((step) => step.job.started_at ?? []);
+  const [first = null] = starts.toSorted((a, b) => Date.parse(a) - Date.parse(b));
+  return { ...job, state: "running", waiting_for: [], started_at: first };
+}
+
 export function Job({ id }: { id: string }) {
   const resource = useResource<JobDetail>(path`jobs/${id}`);
-  const job = resource.data;
-  if (!job) {
+  const stored = resource.data;
+  const steps = useResource<Steps>(stored?.role === "workflow" ? path`workflows/${id}` : null);
+  if (!stored) {
     return (
       <Page title={`Job ${id}`} parent="Jobs">
         {hasStatus(resource.error, 404, 410) ? (
@@ -199,6 +208,7 @@ export function Job({ id }: { id: string }) {
       </Page>
     );
   }
+  const job = withSteps(stored, steps.data);
   const note = (
     <>
       <span class="id">#{job.id}</span>
@@ -208,7 +218,7 @@ export function Job({ id }: { id: string }) {
   return (
     <Page title={jobTitle(job)} parent="Jobs" note={note} actions={<Actions job={job} />}>
       <Standing job={job} />
-      {job.role === "workflow" && <Workflow id={job.id} />}
+      {job.role === "workflow" && <Workflow id={job.id} from={steps} />}
       <div class="columns">
         <div class="stack">
           <Payload title={job.state === "succeeded" ? "Result" : "Partial result"} value={job.result} />

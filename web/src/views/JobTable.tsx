@@ -1,5 +1,5 @@
 import type { JobSummary } from "../api/types";
-import { capital, jobTitle, reasonText } from "../format";
+import { jobTitle, reasonText, waitText } from "../format";
 import { jobLink } from "../route";
 import { Icon } from "../ui/Icon";
 import { Elapsed, ProgressBar, StateBadge, Time } from "../ui/values";
@@ -11,8 +11,10 @@ export interface Selection {
 
 /** The one thing most worth knowing about a job in its state. */
 function Status({ job }: { job: JobSummary }) {
-  if (job.state === "running") return <ProgressBar progress={job.progress} state={job.state} />;
-  const text = job.done ? (job.error ?? reasonText(job.reason)) : capital(job.waiting_for.join("; "));
+  if (job.state === "running" || (job.role === "workflow" && !job.done && job.progress.percent))
+    return <ProgressBar progress={job.progress} state="running" />;
+  const waits = job.waiting_for.map(waitText).join("; ");
+  const text = job.done ? (job.error ?? reasonText(job.reason)) : waits && `For ${waits}`;
   if (!text) return null;
   return <div class={job.state === "failed" ? "clip toned failed" : "clip muted"}>{text.slice(0, 300)}</div>;
 }

@@ -1,3 +1,4 @@
+import { useState } from "preact/hooks";
 import {
   type Concern,
   type Counts,
@@ -57,7 +58,7 @@ function Attention({ items }: { items: Concern[] }) {
             <a class={concerns[type][0]} href={concerns[type][1](subject)}>
               <Icon name="warning" />
               <span>
-                {subject && <strong>{type === "stalled_job" ? `#${subject}` : subject} </strong>}
+                {subject && <strong>{type === "stalled_job" ? `#${subject}` : subject}</strong>}
                 {text}
               </span>
             </a>
@@ -68,6 +69,9 @@ function Attention({ items }: { items: Concern[] }) {
   );
 }
 
+/** An axis keeps to one unit. */
+const perSecond = (value: number) => `${compact(value)}/s`;
+
 function Charts({ counts, history, drain_seconds: drain }: Data) {
   const { time, succeeded, failed, queued, wait_seconds: waits } = history;
   const since = time.findIndex((at) => at > (time.at(-1) ?? 0) - 60);
@@ -76,12 +80,11 @@ function Charts({ counts, history, drain_seconds: drain }: Data) {
     const mean = known.reduce((sum, value) => sum + value, 0) / known.length;
     return { time, values, format, headline: known.length > 0 ? format(mean) : "–", note: "last minute" };
   };
-  const left = counts.queued + counts.running;
   const toDrain = drain === null ? "none is finishing" : `${duration(Math.ceil(drain))} to drain`;
   return (
     <div class="charts">
-      <Chart title="Throughput" tone="succeeded" {...lastMinute(succeeded, rate)} />
-      <Chart title="Failures" tone="failed" {...lastMinute(failed, rate)} />
+      <Chart title="Throughput" tone="succeeded" {...lastMinute(succeeded, rate)} tick={perSecond} />
+      <Chart title="Failures" tone="failed" {...lastMinute(failed, rate)} tick={perSecond} />
       <Chart title="Waiting time" tone="waiting" leastTop={0.01} {...lastMinute(waits, duration)} />
       <Chart
         title="Backlog"
@@ -91,7 +94,7 @@ function Charts({ counts, history, drain_seconds: drain }: Data) {
         format={compact}
         leastTop={4}
         headline={compact(counts.queued)}
-        note={left === 0 ? "nothing to drain" : toDrain}
+        note={counts.queued === 0 ? "nothing to drain" : toDrain}
       />
     </div>
   );
@@ -145,11 +148,22 @@ function KindRow({ name, description, declared, nodes, counts, totals }: Kind) {
   );
 }
 
+const kindsShown = 50;
+
+/** Keeps their order. */
+function busiest(kinds: Kind[]): Kind[] {
+  const jobs = ({ counts }: Kind) => states.reduce((sum, state) => sum + (counts?.[state] ?? 0), 0);
+  const chosen = new Set(kinds.toSorted((a, b) => jobs(b) - jobs(a)).slice(0, kindsShown));
+  return kinds.filter((kind) => chosen.has(kind));
+}
+
 function Kinds() {
+  const [all, showAll] = useState(false);
   const kinds = useResource<{ kinds: Kind[] }>("kinds", { gapMs: 1_000 }).data?.kinds ?? [];
   if (kinds.length === 0) return null;
+  const shown = all ? kinds : busiest(kinds);
   return (
-    <Card title="Kinds">
+    <Card title="Kinds" note={shown.length < kinds.length && `The ${kindsShown} with the most jobs`}>
       <div class="scroll">
         <table class="dense">
           <thead>
@@ -163,12 +177,17 @@ function Kinds() {
             </tr>
           </thead>
           <tbody>
-            {kinds.map((kind) => (
+            {shown.map((kind) => (
               <KindRow key={kind.name} {...kind} />
             ))}
           </tbody>
         </table>
       </div>
+      {shown.length < kinds.length && (
+        <footer>
+          <button onClick={() => showAll(true)}>Show all {number(kinds.length)} kinds</button>
+        </footer>
+      )}
     </Card>
   );
 }

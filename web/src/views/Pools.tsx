@@ -11,9 +11,16 @@ import { Empty, Loaded, Page } from "../ui/layout";
 import { Bar } from "../ui/values";
 
 /** Each pool follows its parent, which plain order does not give: "io-bulk" sorts before "io.mail". */
-function inTreeOrder(pools: Pool[]): Pool[] {
-  const key = ({ name }: Pool) => name.replaceAll(".", "\0");
-  return pools.toSorted((a, b) => (key(a) < key(b) ? -1 : 1));
+function asTree(pools: Pool[]): { pool: Pool; ancestors: Pool[] }[] {
+  const keyed = pools.map((pool) => ({ pool, key: pool.name.replaceAll(".", "\0") }));
+  let above: Pool[] = [];
+  return keyed
+    .sort((a, b) => (a.key < b.key ? -1 : 1))
+    .map(({ pool }) => {
+      const ancestors = above.filter(({ name }) => pool.name.startsWith(`${name}.`));
+      above = [...ancestors, pool];
+      return { pool, ancestors };
+    });
 }
 
 function Resize({ pool, close }: { pool: Pool; close: () => void }) {
@@ -138,13 +145,8 @@ export function Pools() {
                   </tr>
                 </thead>
                 <tbody>
-                  {inTreeOrder(pools).map((pool) => (
-                    <Row
-                      key={pool.name}
-                      pool={pool}
-                      nodes={working}
-                      ancestors={pools.filter(({ name }) => pool.name.startsWith(`${name}.`))}
-                    />
+                  {asTree(pools).map((branch) => (
+                    <Row key={branch.pool.name} {...branch} nodes={working} />
                   ))}
                 </tbody>
               </table>

@@ -1,8 +1,8 @@
 import { useMemo } from "preact/hooks";
-import { path } from "../api/api";
-import { type State, states, type Step, type Workflow as Data } from "../api/types";
+import { query } from "../api/api";
+import { type JobPage, type State, states, type Step, type Workflow as Data } from "../api/types";
 import { capital, jobTitle, needsText, number } from "../format";
-import { useResource } from "../live/resource";
+import { type Resource, useResource } from "../live/resource";
 import { jobLink, jobsLink } from "../route";
 import { Icon } from "../ui/Icon";
 import { Card, Loaded } from "../ui/layout";
@@ -82,27 +82,33 @@ function Drawing({ id, boxes, lines }: { id: string; boxes: Box[]; lines: Line[]
   );
 }
 
-function Steps({ id, steps }: { id: string; steps: Step[] }) {
+/** Asked for apart, since the workflow's own answer has only its first steps. */
+function StepsIn({ id, state }: { id: string; state: State }) {
+  const jobs = useResource<JobPage>(`jobs${query({ workflow: id, state, limit: "10" })}`).data?.jobs ?? [];
+  return jobs.length > 0 ? <JobTable jobs={jobs} /> : null;
+}
+
+function Steps({ id, steps, counts }: Data & { id: string }) {
   const { boxes, lines } = useMemo(() => toBoxes(steps), [steps]);
   if (boxes.length === 0) return <p class="body muted">It has no steps yet.</p>;
-  if (boxes.length <= most.boxes && lines.length <= most.lines)
+  const total = states.reduce((sum, state) => sum + counts[state], 0);
+  if (steps.length >= total && boxes.length <= most.boxes && lines.length <= most.lines)
     return <Drawing id={id} boxes={boxes} lines={lines} />;
-  const urgent = byUrgency.flatMap((state) =>
-    steps.map(({ job }) => job).filter((job) => job.state === state),
-  );
+  const urgent = byUrgency.filter((state) => counts[state] > 0).slice(0, 2);
   return (
     <>
       <p class="body muted">
-        This workflow is too large to draw. Its failed and running steps come first here.
+        With {number(total)} steps, this workflow is too large to draw. The most urgent are listed here.
       </p>
-      <JobTable jobs={urgent.slice(0, 20)} />
+      {urgent.map((state) => (
+        <StepsIn key={state} id={id} state={state} />
+      ))}
     </>
   );
 }
 
-export function Workflow({ id }: { id: string }) {
-  const workflow = useResource<Data>(path`workflows/${id}`);
-  const counts = workflow.data?.counts;
+export function Workflow({ id, from }: { id: string; from: Resource<Data> }) {
+  const counts = from.data?.counts;
   const summary =
     counts && states.filter((state) => counts[state] > 0).map((state) => `${number(counts[state])} ${state}`);
   return (
@@ -111,7 +117,7 @@ export function Workflow({ id }: { id: string }) {
       note={summary?.join(" · ")}
       actions={<a href={jobsLink({ workflow: id })}>As a list</a>}
     >
-      <Loaded from={workflow}>{({ steps }) => <Steps id={id} steps={steps} />}</Loaded>
+      <Loaded from={from}>{(data) => <Steps id={id} {...data} />}</Loaded>
     </Card>
   );
 }
