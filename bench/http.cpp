@@ -3,7 +3,9 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdio>
+#include <filesystem>
 #include <fstream>
 #include <map>
 #include <random>
@@ -19,6 +21,10 @@ using bench::request;
 namespace {
 
 constexpr tw::Kind<int, int> twice{"twice"};
+
+std::optional<tw::http::Caller> end_user(const tw::http::Request& asking) {
+  return tw::http::Caller{.name = std::string{asking.header("X-User")}, .role = tw::http::Role::user};
+}
 
 /// A scheduler on a new store, and its server.
 struct Service {
@@ -36,7 +42,10 @@ struct Service {
 
   tw::Runtime runtime;
   tw::Scheduler jobs;
-  tw::Server server{jobs, {.listen = "127.0.0.1:0", .access = {.token = "bench"}, .raise_file_limit = true}};
+  tw::Server server{jobs,
+                    {.listen = "127.0.0.1:0",
+                     .access = {.token = "bench", .authenticate = end_user},
+                     .raise_file_limit = true}};
 };
 
 double median(std::vector<double> values) {
@@ -106,42 +115,72 @@ void latency(const std::string& folder) {
               *std::max_element(times.begin(), times.end()));
 }
 
+/// The streams of an audience, in which each member has a waiting job.
+struct Crowd {
+  const char* name;
+  int size;
+  std::string (*ask)(int member);
+};
+
+const std::array<Crowd, 4> crowds{{
+    {"no stream", 0, nullptr},
+    {"operators, of all jobs", 1000, [](int /*member*/) { return request("/stream"); }},
+    {"watchers of a job each", 1000,
+     [](int member) { return request("/stream?feed=false&watch=" + std::to_string(member + 1)); }},
+    {"end users, of their jobs", 1000,
+     [](int member) {
+       return "GET /api/v1/stream HTTP/1.1\r\nHost: 127.0.0.1\r\nX-User: " + std::to_string(member) +
+              "\r\n\r\n";
+     }},
+}};
+
+void stream_memory(const std::string& folder) {
+  Service service{folder};
+  service.jobs.start();
+  service.jobs.enqueue_many(twice, std::vector<int>(1000, 21));
+  service.drain();
+  const double before = resident_megabytes();
+  const bench::Audience audience{service.server.port(), crowds[1].size, crowds[1].ask};
+  for (int i = 0; i < 20; ++i) {
+    service.jobs.enqueue_many(twice, std::vector<int>(100, 21));
+    std::this_thread::sleep_for(50ms);
+  }
+  std::printf("1,000 open streams add %.1f MB to the process. Target: under 50.\n",
+              resident_megabytes() - before);
+}
+
+/// The drain is long enough to cover the two seconds between a crowd's updates.
+double jobs_per_second(const std::string& folder, const Crowd& crowd) {
+  constexpr int millions = 2;
+  Service service{folder};
+  std::vector<tw::JobRequest> owned;
+  for (int member = 0; member < 1000; ++member)
+    owned.push_back({"twice", 21, {.delay = 1h, .owner = std::to_string(member)}});
+  service.jobs.enqueue_all(owned);
+  for (int i = 0; i < millions; ++i) service.jobs.enqueue_many(twice, std::vector<int>(1'000'000, 21));
+  const bench::Audience audience{service.server.port(), crowd.size, crowd.ask};
+  return millions * 1e9 / milliseconds([&] {
+           service.jobs.start();
+           service.drain();
+         });
+}
+
 void streams(const std::string& folder) {
-  constexpr int count = 600'000;
-  std::map<int, std::vector<double>> rates;
-  std::map<int, std::vector<double>> traffic;
-  {
-    Service service{folder};
-    service.jobs.start();
-    service.jobs.enqueue_many(twice, std::vector<int>(1000, 21));
-    service.drain();
-    const double before = resident_megabytes();
-    const bench::Audience audience{service.server.port(), 1000, "/stream"};
-    for (int i = 0; i < 20; ++i) {
-      service.jobs.enqueue_many(twice, std::vector<int>(100, 21));
-      std::this_thread::sleep_for(50ms);
-    }
-    std::printf("1,000 open streams add %.1f MB to the process. Target: under 50.\n",
-                resident_megabytes() - before);
-  }
+  stream_memory(folder);
+  std::array<std::vector<double>, crowds.size()> rates;
   for (int round = 0; round < 3; ++round) {
-    for (const int open : {0, 1000}) {
-      Service service{folder};
-      service.jobs.enqueue_many(twice, std::vector<int>(count, 21));
-      const bench::Audience audience{service.server.port(), open, "/stream"};
-      const double seconds = milliseconds([&] {
-                               service.jobs.start();
-                               service.drain();
-                             }) /
-                             1000;
-      rates[open].push_back(count / seconds);
-      traffic[open].push_back(static_cast<double>(audience.bytes()) / seconds / 1e6);
+    for (std::size_t i = 0; i < crowds.size(); ++i) {
+      const std::filesystem::path stores = std::filesystem::path{folder} / "drain";
+      std::filesystem::create_directory(stores);
+      rates[i].push_back(jobs_per_second(stores, crowds[i]));
+      std::filesystem::remove_all(stores);
     }
   }
-  std::printf("Jobs a second, median of 3: %.0f alone, %.0f beside 1,000 streams (%.0f MB/s).\n",
-              median(rates[0]), median(rates[1000]), median(traffic[1000]));
-  std::printf("The streams cost %.1f%%. Target: under 10%%.\n",
-              100 * (1 - median(rates[1000]) / median(rates[0])));
+  std::printf("Jobs a second beside 1,000 streams, median of 3, and what they cost. Target: under 10%%.\n");
+  for (std::size_t i = 0; i < crowds.size(); ++i) {
+    std::printf("%-26s %9.0f %5.1f%%\n", crowds[i].name, median(rates[i]),
+                100 * (1 - median(rates[i]) / median(rates[0])));
+  }
 }
 
 void views(const std::string& folder) {

@@ -111,10 +111,11 @@ double answers_per_second(int port, const std::function<std::string()>& next_req
   return answers / std::chrono::duration<double>{std::chrono::steady_clock::now() - began}.count();
 }
 
-Audience::Audience(int port, int streams, const std::string& path) : clients_(streams) {
-  for (auto& client : clients_) {
+Audience::Audience(int port, int streams, const std::function<std::string(int)>& request)
+    : clients_(streams) {
+  for (int number = 0; auto& client : clients_) {
     client = std::make_unique<Client>(port);
-    client->send(request(path));
+    client->send(request(number++));
     client->skip_through("\n\n");
   }
   reader_ = std::jthread{[this](const std::stop_token& stop) {

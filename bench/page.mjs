@@ -76,11 +76,54 @@ async function smoothness(server, page, label, url) {
   );
 }
 
-let cleanUp;
-const server = await serve({ after: (action) => (cleanUp = action) }, "bench_page");
-const browser = await launch();
-try {
-  const page = await browser.newPage({ viewport: { width: 1440, height: 900 } });
+async function answerTime(server, path) {
+  const times = [];
+  let bytes = 0;
+  for (let round = 0; round < 5; ++round) {
+    const began = performance.now();
+    bytes = (await (await fetch(`${server.url}api/v1/${path}`)).arrayBuffer()).byteLength;
+    times.push(performance.now() - began);
+  }
+  report(
+    `GET ${path}`,
+    `${quantile(times, 0.5).toFixed(0)} ms, ${(bytes / 1000).toFixed(0)} kB (target: 50)`,
+  );
+}
+
+/** 1,000 kinds and pools, 10 kB of arguments, a workflow of 20,000 steps and 2 MB of log a second, under the flood. */
+async function unusual(server, page) {
+  await server.reaches(await server.enqueue("widen", 0), "succeeded");
+  const args = Object.fromEntries(Array.from({ length: 500 }, (_, at) => [`field ${at}`, "a value"]));
+  const jobs = Array.from({ length: 3_000 }, (_, at) => ({ kind: `kind-${at % 1000}`, args }));
+  const large = (await server.api("POST", "jobs", jobs)).ids.at(-1);
+  await server.reaches(large, "succeeded");
+  const steps = Array.from({ length: 20_000 }, (_, at) => ({ name: `part ${at}`, kind: "tick", args: 0 }));
+  steps.push({ name: "merge", kind: "chatter", args: 0, after: steps.map(({ name }) => name) });
+  const wide = (await server.api("POST", "workflows", { steps })).id;
+  const chatty = (await server.get("jobs?kind=chatter")).jobs[0].id;
+  await server.reaches(chatty, "running");
+
+  const jobPaths = [large, wide, chatty].map((id) => `jobs/${id}`);
+  const others = ["overview", "kinds", "pools", "nodes", "jobs", `jobs/${chatty}/log`, `workflows/${wide}`];
+  for (const path of [...others, ...jobPaths, `jobs?workflow=${wide}&state=running`])
+    await answerTime(server, path);
+  await server.enqueue("flood", 0);
+  for (const view of ["overview", "jobs", "pools", "nodes", "new", ...jobPaths]) {
+    await page.goto("about:blank");
+    const began = performance.now();
+    await page.goto(`${server.url}#/${view}`);
+    await page.waitForFunction(() => document.querySelector(".card") && !document.querySelector(".loading"));
+    const shown = performance.now() - began;
+    const gaps = await page.evaluate(frameGaps, 2_000);
+    report(
+      `#/${view}`,
+      `shown in ${shown.toFixed(0)} ms; ${gaps.length / 2} frames a second; gaps: ${spread(gaps)}`,
+    );
+  }
+  await latency(server, page, "with these");
+}
+
+async function usual(server, page) {
   await size(server);
   await latency(server, page, "idle");
   await server.enqueue("flood", 0);
@@ -88,7 +131,17 @@ try {
   await smoothness(server, page, "overview", server.url);
   await smoothness(server, page, "jobs", `${server.url}#/jobs`);
   await latency(server, page, "under that load");
-} finally {
-  await browser.close();
-  await cleanUp();
+}
+
+const parts = { usual, unusual };
+for (const name of process.argv.length > 2 ? process.argv.slice(2) : Object.keys(parts)) {
+  let cleanUp;
+  const server = await serve({ after: (action) => (cleanUp = action) }, "bench_page");
+  const browser = await launch();
+  try {
+    await parts[name](server, await browser.newPage({ viewport: { width: 1440, height: 900 } }));
+  } finally {
+    await browser.close();
+    await cleanUp();
+  }
 }

@@ -1,4 +1,6 @@
 // A server for page.mjs. While a job of the kind "flood" runs, 100,000 jobs a second go through its store.
+// A job of the kind "widen" adds 1,000 kinds and pools, and one of the kind "chatter" logs until it is
+// stopped.
 
 #include <chrono>
 #include <iostream>
@@ -30,6 +32,19 @@ int main(int argc, char** argv) {
       std::this_thread::sleep_until(due);
       jobs.enqueue_many(tick, batch);
       ctx.advance(std::ssize(batch));
+    }
+  });
+  jobs.handle(tw::Kind<int, void>{"widen"}, [&](tw::Context&, int) {
+    for (int i = 0; i < 1000; ++i) {
+      const std::string kind = "kind-" + std::to_string(i);
+      const tw::Pool pool = runtime.pool("team-" + std::to_string(i / 10) + "." + kind, {.limit = 2});
+      jobs.handle(tw::Kind<tw::Json, tw::Json>{kind}, [](tw::Context&, tw::Json value) { return value; },
+                  {.pool = pool});
+    }
+  });
+  jobs.handle(tw::Kind<int, void>{"chatter"}, [](tw::Context& ctx, int) {
+    for (int line = 0; ctx.sleep_for(1ms);) {
+      for (int i = 0; i < 20; ++i) ctx.log("line " + std::to_string(++line) + std::string(80, '.'));
     }
   });
   jobs.start();
