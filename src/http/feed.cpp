@@ -1,6 +1,7 @@
 #include "http/feed.hpp"
 
 #include <algorithm>
+#include <ctime>
 
 #include <taskwell/scheduler.hpp>
 
@@ -25,6 +26,12 @@ Duration rest_after(std::size_t bytes, std::size_t clients) {
   return std::min<Duration>(2s, 50ns * static_cast<std::int64_t>(clients * (bytes + 8000)));
 }
 
+Duration processor_time() {
+  timespec used{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+  return std::chrono::seconds{used.tv_sec} + std::chrono::nanoseconds{used.tv_nsec};
+}
+
 /// What one reading must cover.
 struct Demand {
   bool stats = false;
@@ -44,8 +51,7 @@ Reading read_store(const Scheduler& jobs, Demand demand, ChangeMark* mark = null
   const auto keep = [&](JobSummary& job) {
     const auto frame = [&] { return std::make_shared<const std::string>(to_json(job)); };
     Reading::Row& row = reading.rows[job.id] = {job.state, job.owner, frame(), nullptr};
-    hide_other_jobs(job);
-    row.owners_json = job.owner.empty() || job.waiting_for.empty() ? row.json : frame();
+    row.owners_json = !job.owner.empty() && hide_other_jobs(job) ? frame() : row.json;
   };
   if (demand.stats) {
     const std::vector<KindInfo> kinds = jobs.kinds();
@@ -142,15 +148,17 @@ void Feed::run() {
   while (!closed_) {
     const SteadyTime started = SteadyTime::clock::now();
     const std::uint64_t version = version_;
+    const Duration used = processor_time();
     Duration rest{};
     try {
       if (started >= next_history) {
         next_history = started + History::step;
         record_history(lock);
       }
-      // However many topics there are, reading takes a quarter of the time at most.
+      // However many topics there are, reading takes at most a quarter of the time and 6% of a core.
       const Duration least = serve_channels(lock) ? tick : Duration::zero();
-      rest = std::clamp<Duration>(4 * (SteadyTime::clock::now() - started), least, 2s);
+      rest = std::max<Duration>(4 * (SteadyTime::clock::now() - started), 16 * (processor_time() - used));
+      rest = std::clamp<Duration>(rest, least, 2s);
     } catch (const std::exception& error) {
       if (!lock) lock.lock();
       jobs_.runtime().log(LogLevel::debug,

@@ -39,12 +39,16 @@ Stats sum_of(const std::vector<KindInfo>& kinds) {
   return sum;
 }
 
-void hide_other_jobs(JobSummary& job) {
+bool hide_other_jobs(JobSummary& job) {
+  bool hidden = false;
   for (std::string& text : job.waiting_for) {
     // job 12 (its name) to succeed
     const std::size_t open = text.find(" (");
-    if (text.starts_with("job ") && open != std::string::npos) text.erase(open, text.rfind(')') + 1 - open);
+    if (!text.starts_with("job ") || open == std::string::npos) continue;
+    text.erase(open, text.rfind(')') + 1 - open);
+    hidden = true;
   }
+  return hidden;
 }
 
 void write(JsonWriter& out, JobId id) { out.value(OrNull{id ? id.str() : std::string{}}); }

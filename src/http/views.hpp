@@ -17,8 +17,9 @@ struct Stats {
 
 [[nodiscard]] Stats sum_of(const std::vector<KindInfo>& kinds);
 
-/// Takes the names of prerequisites out of `waiting_for`: they may be the jobs of another end user.
-void hide_other_jobs(JobSummary& job);
+/// Takes the names of prerequisites out of `waiting_for`: they may be the jobs of another end user. False
+/// if there were none.
+bool hide_other_jobs(JobSummary& job);
 
 /// Null for the default id.
 void write(JsonWriter& out, JobId id);
