@@ -39,6 +39,15 @@ suite("Jobs", (open) => {
     assert.match(page.url(), /#\/jobs\?kind=one-shot$/);
   });
 
+  it("are found in one click behind more jobs than a request searches", async (t) => {
+    const server = await demo(t);
+    await server.reaches(await server.enqueue("one-shot", {}, { name: "needle", pool: "cpu" }), "succeeded");
+    await server.api("POST", "jobs", Array(35_000).fill({ kind: "one-shot" }));
+    const page = await open(t, `${server.url}#/jobs?pool=cpu`);
+    await click(page, "Search the older ones");
+    await sees(row(page, "needle"), "Succeeded");
+  });
+
   it("are cancelled, retried and deleted in bulk, and selected rows keep their places", async (t) => {
     const server = await demo(t);
     const { ids } = await server.api("POST", "jobs", waitingJobs(60));

@@ -2,6 +2,7 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import uPlot from "uplot";
 import "uplot/dist/uPlot.min.css";
 import type { State } from "../api/types";
+import { now } from "../live/live";
 import { theme } from "../theme";
 
 interface ChartProps {
@@ -24,6 +25,11 @@ const height = 132;
 const leastSpanSeconds = 120;
 const clock = (seconds: number) => new Date(seconds * 1000).toLocaleTimeString("en-GB");
 
+function timeSpan(times: ArrayLike<number>): [number, number] {
+  const end = times[times.length - 1] ?? now() / 1000;
+  return [Math.min(times[0] ?? end, end - leastSpanSeconds), end];
+}
+
 function makePlot(
   element: HTMLElement,
   format: ChartProps["format"],
@@ -45,7 +51,7 @@ function makePlot(
     legend: { show: false },
     cursor: { y: false, drag: { x: false }, sync: { key: "overview" }, points: { size: 6, fill: line } },
     scales: {
-      x: { range: (_plot, min, max) => [Math.min(min, max - leastSpanSeconds), max] },
+      x: { range: (plot) => timeSpan(plot.data[0]) },
       y: { range: (_plot, _min, max) => [0, Math.max(max * 1.1, leastTop)] },
     },
     axes: [

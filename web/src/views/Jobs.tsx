@@ -1,12 +1,12 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { query, send, useRole } from "../api/api";
+import { get, query, send, useRole } from "../api/api";
 import { type JobPage, type Kind, type Pool, states } from "../api/types";
 import { capital, compact, number, plural } from "../format";
 import { asOptions, Menu } from "../forms/fields";
 import { useCell } from "../live/cell";
 import { counts as liveCounts } from "../live/live";
 import { useResource } from "../live/resource";
-import { jobsLink, replace, type Route } from "../route";
+import { go, jobsLink, replace, type Route } from "../route";
 import { Action } from "../ui/actions";
 import { Icon } from "../ui/Icon";
 import { Empty, Loaded, Page } from "../ui/layout";
@@ -165,11 +165,21 @@ function Pager({ filter, cursor, next }: { filter: Filter; cursor?: string; next
   );
 }
 
-function NoJobs({ filtered, more }: { filtered: boolean; more: boolean }) {
-  if (more) {
+/** Goes to the first page from `cursor` on that has a match, or else to the last. */
+async function searchOn(filter: Filter, cursor: string) {
+  const place = location.hash;
+  while (location.hash === place) {
+    const { jobs, next } = await get<JobPage>(`jobs${query({ ...filter, cursor })}`);
+    if (jobs.length === 0 && next !== null) cursor = next;
+    else if (location.hash === place) return go(jobsLink({ ...filter, cursor }));
+  }
+}
+
+function NoJobs({ filter, filtered, next }: { filter: Filter; filtered: boolean; next: string | null }) {
+  if (next !== null) {
     return (
-      <Empty icon="search" title="No match among these jobs">
-        A search reads a stretch of jobs at a time. Go on with the older ones.
+      <Empty icon="search" title="No match among the newer jobs">
+        <Action label="Search the older ones" run={() => searchOn(filter, next)} />
       </Empty>
     );
   }
@@ -254,7 +264,7 @@ export function Jobs({ params }: { params: Filter }) {
             jobs.length > 0 ? (
               <JobTable jobs={jobs} selection={role === "operator" ? selection : undefined} />
             ) : (
-              <NoJobs filtered={listRoute !== "jobs"} more={next !== null} />
+              <NoJobs filter={asked} filtered={listRoute !== "jobs"} next={next} />
             )
           }
         </Loaded>

@@ -84,8 +84,13 @@ function Drawing({ id, boxes, lines }: { id: string; boxes: Box[]; lines: Line[]
 
 /** Asked for apart, since the workflow's own answer has only its first steps. */
 function StepsIn({ id, state }: { id: string; state: State }) {
-  const jobs = useResource<JobPage>(`jobs${query({ workflow: id, state, limit: "10" })}`).data?.jobs ?? [];
-  return jobs.length > 0 ? <JobTable jobs={jobs} /> : null;
+  const page = useResource<JobPage>(`jobs${query({ workflow: id, state, limit: "10" })}`).data;
+  if (page?.jobs.length) return <JobTable jobs={page.jobs} />;
+  return page?.next ? (
+    <p class="body">
+      <a href={jobsLink({ workflow: id, state })}>Find the {state} steps</a>
+    </p>
+  ) : null;
 }
 
 function Steps({ id, steps, counts }: Data & { id: string }) {
