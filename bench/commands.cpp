@@ -121,7 +121,7 @@ double xargs_seconds(const Words& command, int concurrency) {
 void rate(const std::string& program, const fs::path& scratch) {
   fmt::print("{} commands, a second (median of 3; target 80% of xargs -P)\n", runs);
   const std::vector<std::pair<Words, int>> cases{
-      {{"true"}, 2}, {{"true"}, 64}, {{"sh", "-c", "echo hello"}, 8}};
+      {{"true"}, 2}, {{"true"}, 4}, {{"true"}, 8}, {{"true"}, 64}, {{"sh", "-c", "echo hello"}, 8}};
   for (const auto& [command, concurrency] : cases) {
     std::vector<double> ours;
     std::vector<double> theirs;
