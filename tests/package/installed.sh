@@ -23,7 +23,7 @@ read -ra flags <<<"$(pkg-config --cflags --libs taskwell-http taskwell-testing)"
 unset LD_LIBRARY_PATH
 
 echo "--- the runtime alone needs no other package"
-without=(-DCMAKE_DISABLE_FIND_PACKAGE_{SQLite3,Boost,fmt,cctz,PostgreSQL,nlohmann_json}=ON --no-warn-unused-cli)
+without=(-DCMAKE_DISABLE_FIND_PACKAGE_{SQLite3,Boost,fmt,cctz,PostgreSQL,nlohmann_json}"=ON" --no-warn-unused-cli)
 configure runtime -DPROGRAM=tasks "${without[@]}"
 cmake --build "$work/runtime"
 "$work/runtime/consumer"
