@@ -159,6 +159,10 @@ Answer accepted(Call& call, JobId id) {
 }
 
 Answer post_jobs(Call& call) {
+  if (const std::size_t payload = call.jobs.options().max_payload;
+      call.by_user() && call.request.body.size() / 2 > payload) {
+    return body_too_large(2 * payload);
+  }
   Json body = take_json(call.request);
   const Idempotency once = idempotency_of(call, body);
   const bool many = body.is_array();

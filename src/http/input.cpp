@@ -35,6 +35,22 @@ Needs read_edge(Json& json, std::string_view key, Name& name) {
   return parse_needs(needs);
 }
 
+/// Parsed JSON takes up to 30 times the memory of its text, so its size alone is no bound.
+void check_value_count(std::string_view text) {
+  constexpr std::size_t max_values = 3'000'000;
+  if (text.size() <= max_values) return;
+  std::size_t values = 0;
+  bool quoted = false;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const char letter = text[at];
+    if (letter == '\\') ++at;
+    if (letter == '"') quoted = !quoted;
+    if (!quoted && (letter == ',' || letter == '[' || letter == '{')) ++values;
+  }
+  if (values > max_values)
+    throw LimitExceeded{"the body has more than 3,000,000 JSON values; send it in parts"};
+}
+
 }  // namespace
 
 Json take_json(Request& request) {
@@ -45,6 +61,7 @@ Json take_json(Request& request) {
         "the body begins with ', which cmd.exe does not treat as a quote; "
         "put the JSON in a file and send that (curl -d @FILE)"};
   }
+  check_value_count(text);
   return reading([] { return std::string{"the body: "}; }, [&] { return detail::read_json(text); });
 }
 

@@ -102,6 +102,13 @@ TEST_F(Api, RefusesBodiesPastALimit) {
   const Json large{{"kind", "echo"}, {"args", std::string(2 << 20, 'x')}};
   EXPECT_TRUE(refused(call("POST", "/jobs", large.dump()), 413));
   EXPECT_TRUE(refused(call("POST", "/jobs", Json(100'001, 0).dump()), 413, "100,000"));
+  const Json heavy{{"kind", "echo"}, {"args", "\\\"" + std::string(1'000'000, ',')}};
+  EXPECT_EQ(call("POST", "/jobs", Json(4, heavy).dump()).status, 202);
+  EXPECT_EQ(call("POST", "/jobs", heavy.dump(), ann).status, 202);
+  EXPECT_TRUE(refused(call("POST", "/jobs", Json(4, heavy).dump(), ann), 413, "2097152 bytes"));
+  std::string crumbs = "[";
+  while (crumbs.size() < 5'000'000) crumbs += "{},";
+  EXPECT_TRUE(refused(call("POST", "/events/x", crumbs + "0]"), 413, "3,000,000 JSON values"));
   router.emplace(jobs, RouterOptions{.access = everyone(), .max_body = 10});
   EXPECT_TRUE(refused(call("POST", "/jobs", later_job), 413, "10 bytes"));
 }
