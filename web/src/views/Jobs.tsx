@@ -170,9 +170,10 @@ async function searchOn(filter: Filter, cursor: string) {
   const place = location.hash;
   while (location.hash === place) {
     const { jobs, next } = await get<JobPage>(`jobs${query({ ...filter, cursor })}`);
-    if (jobs.length === 0 && next !== null) cursor = next;
-    else if (location.hash === place) return go(jobsLink({ ...filter, cursor }));
+    if (jobs.length > 0 || next === null) break;
+    cursor = next;
   }
+  if (location.hash === place) go(jobsLink({ ...filter, cursor }));
 }
 
 function NoJobs({ filter, filtered, next }: { filter: Filter; filtered: boolean; next: string | null }) {

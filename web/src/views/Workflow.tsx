@@ -1,6 +1,6 @@
 import { useMemo } from "preact/hooks";
 import { query } from "../api/api";
-import { type JobPage, type State, states, type Step, type Workflow as Data } from "../api/types";
+import { type JobPage, type State, states, type Workflow as Data } from "../api/types";
 import { capital, jobTitle, needsText, number } from "../format";
 import { type Resource, useResource } from "../live/resource";
 import { jobLink, jobsLink } from "../route";
