@@ -49,8 +49,50 @@ void ten_million() {
   store.clear();
 }
 
+/// The same calls on a small store and on one with a long history, which is then pruned under load.
+void long_history() {
+  constexpr int most = 5'000'000;
+  Cluster cluster{sqlite_file(), 1};
+  Node& node = cluster.workers.front();
+  cluster.start();
+  const auto microseconds = [](const std::function<void()>& call) {
+    return median_of([&] {
+      const tw::SteadyTime start = now();
+      for (int n = 0; n < 200; ++n) call();
+      return seconds_since(start) * 1e6 / 200;
+    });
+  };
+  const auto run_one = [](Node& on) { on.jobs.enqueue(noop, {}).result().get(); };
+  fmt::print("µs for a job from enqueue to result, the overview, and a deep page (target: at most twice)\n");
+  for (const int size : {10'000, most}) {
+    const int missing = size - cluster.runs();
+    node.fill(missing);
+    cluster.finish(size);
+    fmt::print(
+        "  {:>8} finished {:>8.0f} {:>8.0f} {:>8.0f}\n", size, microseconds([&] { run_one(node); }),
+        microseconds([&] { (void)node.jobs.counts(), (void)node.jobs.kinds(), (void)node.jobs.pools(); }),
+        microseconds([&] {
+          (void)node.jobs.list({.state = tw::JobState::succeeded, .cursor = tw::JobId{size / 10}});
+        }));
+  }
+  cluster.workers.clear();
+  Node& pruner = cluster.workers.emplace_back(
+      cluster.store.url, tw::SchedulerOptions{.retention = {.max_succeeded = many, .spare = 0s}});
+  cluster.start();
+  double worst = 0;
+  const tw::SteadyTime began = now();
+  while (pruner.jobs.counts().succeeded > 2 * many) {
+    const tw::SteadyTime start = now();
+    run_one(pruner);
+    worst = std::max(worst, seconds_since(start));
+  }
+  fmt::print("  pruning them takes {:.1f} s, and the slowest job meanwhile {:.0f} ms\n", seconds_since(began),
+             worst * 1000);
+}
+
 void run(const Choice& wanted) {
   if (wanted("backlog")) ten_million();
+  if (wanted("history")) long_history();
   if (wanted("drain")) {
     compare("drain, jobs/s", {graphile}, {{"Taskwell", 5, [] { return drain(sqlite_file(), 1, many); }}});
   }

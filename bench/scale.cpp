@@ -66,14 +66,14 @@ void retries(const Trial& trial) {
 }
 
 /// Layers of `width` steps, each of which waits for two of the layer before.
-void layers(const Trial& trial, int width) {
+tw::JobId layers(const Trial& trial, int width) {
   tw::Workflow graph;
   for (int n = 0; n < trial.count; ++n) {
     std::vector<tw::StepPrerequisite> after;
     if (n >= width) after = {std::to_string(n - width), std::to_string(n / width * width - 1)};
     graph.step(std::to_string(n), noop, {n}, std::move(after));
   }
-  trial.jobs.enqueue(graph);
+  return trial.jobs.enqueue(graph);
 }
 
 void small_workflows(const Trial& trial) {
@@ -128,6 +128,19 @@ void bulk_changes(const Trial& trial) {
   trial.jobs.set_flag("go", true);
 }
 
+/// A failure cancels a whole chain, a retry brings it back, and a second failure cancels it again.
+void retried_chain(const Trial& trial) {
+  trial.body([](tw::Context&, Payload) { throw std::runtime_error{"no"}; });
+  const tw::JobId chain = layers(trial, 1);
+  trial.wait();
+  trial.jobs.retry(chain);
+  trial.wait();
+  require(trial.jobs.counts().cancelled == trial.count - 1, "the rest of the chain is cancelled");
+  trial.jobs.remove(chain);
+  trial.body([](tw::Context&, Payload) {});
+  trial.node.fill(trial.count);
+}
+
 struct Shape {
   const char* name;
   /// The smaller size.
@@ -169,6 +182,7 @@ std::vector<Shape> shapes() {
       {"checkpoints", 1000,
        [](const Trial& trial) { with_body(trial, [](tw::Context& ctx) { ctx.checkpoint(1); }); }},
       {"deep-workflow", 300, [](const Trial& trial) { layers(trial, 1); }},
+      {"retried-chain", 1000, retried_chain},
       {"wide-workflow", 5000, [](const Trial& trial) { layers(trial, trial.count / 5); }},
       {"small-workflows", 400, small_workflows},
       {"children", 5000, children},

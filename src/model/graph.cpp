@@ -22,7 +22,7 @@ namespace {
                         jobs[cycle.front()].spec->options.name};
 }
 
-/// A depth-first walk with its own stack, as a chain may have a million links.
+/// A depth-first walk with its own stack, as a chain may be very long.
 void check_acyclic(const std::vector<NewJob>& jobs) {
   enum class Mark : char { unseen, on_path, done };
   std::vector<Mark> marks(jobs.size());
@@ -69,7 +69,9 @@ WaitStep review(const Conditions& conditions, Instant now) {
   return held ? WaitStep::stay : WaitStep::go;
 }
 
-std::pair<JobState, Reason> workflow_end(const StepEnds& steps) {
+std::pair<JobState, Reason> workflow_end(const StepEnds& steps, bool overdue) {
+  if (overdue && steps.contains({JobState::failed, Reason::deadline}))
+    return {JobState::failed, Reason::deadline};
   for (const auto& [end, count] : steps) {
     if (end.first == JobState::failed) return {JobState::failed, Reason::step_failed};
   }
@@ -80,7 +82,10 @@ std::pair<JobState, Reason> workflow_end(const StepEnds& steps) {
 }
 
 std::vector<NewJob> plan_workflow(const std::vector<detail::Step>& steps) {
-  check_batch(steps.size());
+  if (steps.size() > max_steps) {
+    throw LimitExceeded{"a workflow of " + std::to_string(steps.size()) + " steps is over the limit of " +
+                        std::to_string(max_steps)};
+  }
   std::unordered_map<std::string_view, std::size_t> places;
   places.reserve(steps.size());
   for (const detail::Step& step : steps) {

@@ -53,7 +53,7 @@ enum class WaitStep { stay, go, cancel };
 
 /// How a workflow ends, from how many of its steps ended in each way.
 using StepEnds = std::map<std::pair<JobState, Reason>, std::int64_t>;
-[[nodiscard]] std::pair<JobState, Reason> workflow_end(const StepEnds& steps);
+[[nodiscard]] std::pair<JobState, Reason> workflow_end(const StepEnds& steps, bool overdue = false);
 
 /// The jobs for a workflow's steps. Throws InvalidArgument for a repeated or unknown name, and for a
 /// cycle, with its path.

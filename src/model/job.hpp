@@ -66,6 +66,7 @@ struct Claimed {
   Ref job;
   std::string args;
   Instant queued_at;
+  Instant claimed_at;
   History history;
   /// The pool that it runs in.
   std::string pool;

@@ -99,7 +99,15 @@ Verdict Attempt::clear_to_start(Context& context) {
                             message_of(std::current_exception()));
     return Verdict::not_ready;
   }
-  const bool guarded = on_crash() != model::OnCrash::run_again || !job_.job.spec->options.flag.empty();
+  if (handler_->run_once) {
+    retries_after_crash_ =
+        model::after_failure(retry_policy(), job_.history.failures + 1, "its node died while it ran", 0)
+            .has_value();
+  }
+  // Other work had its slot meanwhile, or no real time can tell.
+  const bool late = job_.limited && (engine_.clock->manual() || real_now() - claimed_at > 50ms);
+  const bool guarded =
+      late || on_crash() != model::OnCrash::run_again || !job_.job.spec->options.flag.empty();
   const bool cleared = !context.stop_cause() && (!guarded || engine_.node.commit_start(*this));
   return cleared ? Verdict::ended : Verdict::unstarted;
 }
@@ -119,7 +127,10 @@ RunEnd Attempt::call_handler(Context& context, const Middlewares& middlewares, s
            .error = (bad.reason == Reason::invalid_arguments ? "invalid arguments: " : "invalid result: ") +
                     bad.message};
   } catch (const Snooze& snooze) {
-    end = {.reason = Reason::snoozed, .snooze = snooze.pause()};
+    end = job_.job.spec->role == JobRole::tracked
+              ? RunEnd{.reason = Reason::error,
+                       .error = "launched work cannot snooze, as nothing can run it again"}
+              : RunEnd{.reason = Reason::snoozed, .snooze = snooze.pause()};
   } catch (const PermanentFailure& failure) {
     end = {.reason = Reason::error, .final = true, .error = failure.what()};
   } catch (const FailureWithResult& failure) {
@@ -291,8 +302,7 @@ model::OnCrash Attempt::on_crash() const {
   if (!handler_->run_once || job_.job.spec->role == JobRole::tracked) {
     return job_.suspect ? OnCrash::run_again_as_suspect : OnCrash::run_again;
   }
-  const int allowed = job_.job.spec->options.max_attempts.value_or(handler_->max_attempts);
-  return job_.history.failures + 1 < allowed ? OnCrash::use_attempt : OnCrash::fail;
+  return retries_after_crash_ ? OnCrash::use_attempt : OnCrash::fail;
 }
 
 model::Sample Attempt::start_sample(Instant now, bool real) const {

@@ -130,6 +130,8 @@ class Attempt final : public detail::JobLink,
   HandlerPtr handler_;
   std::atomic<Phase> phase_{Phase::claimed};
   std::atomic<Reason> stop_reason_{Reason::none};
+  /// Of a run-once job; known before it starts.
+  bool retries_after_crash_ = false;
   SteadyTime started_at_;
   SteadyTime ended_at_;
   model::Report report_;

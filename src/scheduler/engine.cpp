@@ -43,9 +43,10 @@ void Engine::listen() {
 
 std::size_t Engine::cancel(const model::Ids& ids) {
   // A job that this node has claimed and not started goes back first, to be cancelled in the same commit.
-  node.withdraw(ids);
-  const std::size_t count =
-      write([&](store::Transaction& tx) { return store::stop_jobs(tx, ids, Reason::stop_requested).size(); });
+  const std::size_t count = write([&](store::Transaction& tx) {
+    node.give_back(tx, ids);
+    return store::stop_jobs(tx, ids, Reason::stop_requested).size();
+  });
   node.deliver_stops();
   return count;
 }

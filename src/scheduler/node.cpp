@@ -145,14 +145,6 @@ std::vector<AttemptPtr> Node::held() const {
   return attempts;
 }
 
-void Node::withdraw(const model::Ids& ids) {
-  const std::scoped_lock lock{mutex_};
-  for (const model::Id id : ids) {
-    const auto found = held_.find(id);
-    if (found != held_.end() && found->second->load != nullptr) found->second->withdraw();
-  }
-}
-
 void Node::deliver_stops() {
   std::vector<std::pair<AttemptPtr, Reason>> asked;
   std::unique_lock lock{mutex_};

@@ -57,8 +57,8 @@ class Node final : public Rider {
   /// Asks every job to stop, as others may soon take them.
   void interrupt_all();
 
-  // For cancelling without a round trip.
-  void withdraw(const model::Ids& ids);
+  /// Puts back, in this transaction, those of `ids` that this node holds and has not started.
+  void give_back(store::Transaction& tx, const model::Ids& ids);
   /// Passes on the stop requests that have been committed, on this thread.
   void deliver_stops();
 
@@ -102,7 +102,8 @@ class Node final : public Rider {
 
   // The cycle, in node_cycle.cpp. User code, such as a schedule, never runs with `mutex_` held.
   void enter(store::Transaction& tx);
-  void report(store::Transaction& tx);
+  /// The first `applied` reports are in this transaction already.
+  void report(store::Transaction& tx, std::size_t applied);
   void follow_time(store::Transaction& tx);
   void claim(store::Transaction& tx);
   void sample(store::Transaction& tx);

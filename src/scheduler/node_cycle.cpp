@@ -44,7 +44,7 @@ void Node::before(store::Transaction& tx) {
     store::remove_node(tx, node, beats);
     staged_.buried.push_back(node);
   }
-  report(tx);
+  report(tx, 0);
 }
 
 void Node::enter(store::Transaction& tx) {
@@ -69,7 +69,7 @@ void Node::enter(store::Transaction& tx) {
   }
 }
 
-void Node::report(store::Transaction& tx) {
+void Node::report(store::Transaction& tx, std::size_t applied) {
   std::vector<AttemptPtr> fresh;
   {
     const std::scoped_lock lock{finished_mutex_};
@@ -83,7 +83,7 @@ void Node::report(store::Transaction& tx) {
   }
   const Instant now = tx.now();
   const SteadyTime real = real_now();
-  for (std::size_t index = 0; index < reports_.size(); ++index) {
+  for (std::size_t index = applied; index < reports_.size(); ++index) {
     model::Report& report = reports_[index];
     report.recorded = reported_[index]->started();
     report.finished_at =
@@ -93,7 +93,22 @@ void Node::report(store::Transaction& tx) {
     // Another node may be waiting for this slot.
     if (reported_[index]->job().limited) tx.hint(store::Hint::work);
   }
-  store::apply_reports(tx, staged_.node, reports_, staged_.orders.stops);
+  store::apply_reports(tx, staged_.node, std::span{reports_}.subspan(applied), staged_.orders.stops);
+}
+
+void Node::give_back(store::Transaction& tx, const model::Ids& ids) {
+  if (staged_.node == 0 || staged_.lost) return;
+  std::unique_lock lock{mutex_};
+  for (const Id id : ids) {
+    const auto found = held_.find(id);
+    if (found != held_.end() && found->second->load != nullptr) found->second->withdraw();
+  }
+  lock.unlock();
+  report(tx, reports_.size());
+  lock.lock();
+  model::Ids held = holdings();
+  lock.unlock();
+  store::hold_jobs(tx, staged_.node, std::move(held));
 }
 
 bool Node::holds(const Attempt& attempt) const {
@@ -120,6 +135,7 @@ bool Node::commit_start(Attempt& attempt) {
     return engine_.write([&](store::Transaction& tx) {
       if (!holds(attempt) || staged_.orders.stops.contains(attempt.job().job.id)) return false;
       if (!flag.empty() && !store::flag_is_set(tx, flag)) return false;
+      if (attempt.job().limited && !store::renew_rate(tx, attempt.job(), staged_.orders.pools)) return false;
       stage_start(tx, attempt.shared_from_this(), true);
       return true;
     });
@@ -153,7 +169,7 @@ void Node::follow_time(store::Transaction& tx) {
     reread_triggers_at_ = now + 1min;
   }
   if (!offset_ || staged_.offset < *offset_ - 5s) {
-    store::follow_clock_back(tx, scope_, offset_.has_value());
+    store::follow_clock_back(tx, scope_);
     store::settle(tx);
   }
   if (const auto due = store::do_what_is_due(tx, scope_)) {
@@ -344,13 +360,14 @@ void Node::dispatch() {
       name = &job.pool;
       pool = engine_.runtime.find_pool(job.pool).value_or(Pool{});
       load = &loads_[job.pool];
-      load->job_size = job.args.size();
+      load->job_size = 0;
     }
     hold(attempt);
     attempt->load = load;
     attempt->claimed_at = now;
     load->add(priority_of(*attempt));
-    load->job_size = std::max(load->job_size, job.args.size());
+    load->job_size =
+        std::max(load->job_size, job.args.size() + job.event.payload.size() + job.checkpoint.size());
     suspects_ += job.suspect ? 1 : 0;
     if (stopping_) {
       attempt->withdraw();

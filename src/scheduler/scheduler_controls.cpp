@@ -36,9 +36,10 @@ std::int64_t for_each_page(Engine& engine, JobFilter filter, const Action& actio
 }
 
 std::size_t remove_jobs(Engine& engine, const Ids& ids, bool strict) {
-  engine.node.withdraw(ids);
-  const store::Removed removed =
-      engine.write([&](Transaction& tx) { return store::remove_jobs(tx, ids, strict); });
+  const store::Removed removed = engine.write([&](Transaction& tx) {
+    engine.node.give_back(tx, ids);
+    return store::remove_jobs(tx, ids, strict);
+  });
   node::OutputFiles::remove(engine.options.files, removed.all);
   return removed.asked_for;
 }

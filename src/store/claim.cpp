@@ -74,6 +74,8 @@ class Allowances {
       if (count == 0 || !limits(outer, pool)) continue;
       left_[outer.name] -= count;
       if (outer.cluster.rate == 0) continue;
+      tx_.send("DELETE FROM @rate_use WHERE pool = $1 AND (at <= $2 OR at > $3)",
+               {outer.name, tx_.now() - outer.cluster.period, later(tx_.now(), outer.cluster.period)});
       tx_.send(R"(INSERT INTO @rate_use AS u (pool, at, count) VALUES ($1, $2, $3)
                   ON CONFLICT (pool, at) DO UPDATE SET count = u.count + excluded.count)",
                {outer.name, tx_.now(), count});
@@ -91,7 +93,6 @@ class Allowances {
   }
 
   std::int64_t measure(const model::PoolSettings& pool, Claim& claim) {
-    tx_.exclusive();
     std::int64_t left = unlimited;
     if (pool.cluster.concurrency > 0) {
       tx_.send("SELECT count(*) FROM @run WHERE pool = $1 OR (pool > $2 AND pool < $3)",
@@ -101,16 +102,17 @@ class Allowances {
     if (pool.cluster.rate > 0) {
       const Instant from = tx_.now() - pool.cluster.period;
       // Uses from the future are left over from a clock that was ahead.
-      tx_.send("DELETE FROM @rate_use WHERE pool = $1 AND (at <= $2 OR at > $3)",
-               {pool.name, from, later(tx_.now(), pool.cluster.period)});
-      tx_.send("SELECT CAST(sum(count) AS BIGINT), min(at) FROM @rate_use WHERE pool = $1", {pool.name},
-               [&, from](Row& row) {
-                 left = std::min(left, pool.cluster.rate - row.next());
-                 if (const auto oldest = row.next<std::optional<Instant>>())
-                   come_again(claim, *oldest - from);
-               });
+      tx_.send(
+          "SELECT CAST(sum(count) AS BIGINT), min(at) FROM @rate_use WHERE pool = $1 AND at > $2 AND at <= "
+          "$3",
+          {pool.name, from, later(tx_.now(), pool.cluster.period)}, [&, from](Row& row) {
+            left = std::min(left, pool.cluster.rate - row.next());
+            if (const auto oldest = row.next<std::optional<Instant>>()) come_again(claim, *oldest - from);
+          });
     }
     tx_.wait();
+    // Finding that nothing is left takes nobody's turn.
+    if (left > 0) tx_.exclusive();
     return std::max<std::int64_t>(left, 0);
   }
 
@@ -240,6 +242,7 @@ class Claimer {
     std::vector<model::Claimed>& jobs = claim_.jobs;
     jobs.reserve(total_);
     RefReader read_ref;
+    const Instant now = tx_.now();
     tx_.send(R"(SELECT {ref}, j.args, b.since, b.source * 2 + b.suspect
                 FROM {rows first_id, last_id, since, source, suspect} CROSS JOIN @job j
                 WHERE j.id BETWEEN b.first_id AND b.last_id)",
@@ -251,9 +254,10 @@ class Claimer {
                job.pool = sources_[marks / 2].pool;
                job.limited = sources_[marks / 2].limited;
                job.suspect = marks % 2 == 1;
+               job.claimed_at = now;
              });
     std::unordered_map<Id, model::Claimed*> by_id;
-    tx_.query(R"(SELECT m.id, {history}, m.checkpoint, m.event, m.payload
+    tx_.query(R"(SELECT m.id, {history}, m.checkpoint, m.event, {payload}
                  FROM {rows first_id, last_id, since, source, suspect} CROSS JOIN @memo m
                  WHERE m.id BETWEEN b.first_id AND b.last_id)",
               taken_, {}, [&](Row& row) {
@@ -287,6 +291,22 @@ class Claimer {
 
 Claim claim_jobs(Transaction& tx, const Demand& demand, std::span<const model::PoolSettings> pools) {
   return Claimer{tx, demand, pools}.run();
+}
+
+bool renew_rate(Transaction& tx, const model::Claimed& job, std::span<const model::PoolSettings> pools) {
+  std::vector<model::PoolSettings> rated;
+  for (const model::PoolSettings& pool : pools) {
+    if (pool.cluster.rate == 0 || !model::within(job.pool, pool.name)) continue;
+    tx.exclusive();
+    rated.emplace_back(pool).cluster.concurrency = 0;
+    tx.send("UPDATE @rate_use SET count = count - 1 WHERE pool = $1 AND at = $2 AND count > 0",
+            {pool.name, job.claimed_at});
+  }
+  Allowances allowances{tx, rated};
+  Claim unused;
+  if (allowances.left(job.pool, unused) == 0) return false;
+  allowances.use(job.pool, 1, unused);
+  return true;
 }
 
 void hold_jobs(Transaction& tx, Id node, Ids ids) {

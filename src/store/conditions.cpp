@@ -14,6 +14,22 @@ Ids change_waiters(Transaction& tx, const char* sql, const Rows* rows, Transacti
   return ids;
 }
 
+/// An event without a payload leaves an earlier one with its payload in place.
+void deliver(Transaction& tx, const model::Event& event, const Ids& jobs) {
+  constexpr std::size_t most_copied_bytes = 1 << 20;
+  Id shared = 0;
+  if (event.payload.size() * jobs.size() > most_copied_bytes) {
+    shared = tx.number(
+        "INSERT INTO @payload (id, body) SELECT coalesce(max(id), 0) + 1, $1 FROM @payload RETURNING id",
+        {event.payload});
+  }
+  tx.send(
+      R"(INSERT INTO @memo AS m (id, event, payload, shared_payload) SELECT b.id, $1, $2, $3 FROM {rows id} WHERE true
+             ON CONFLICT (id) DO UPDATE SET event = $1, payload = $2, shared_payload = $3
+             WHERE $2 <> '' OR $3 <> 0 OR (m.payload = '' AND m.shared_payload = 0))",
+      Rows::of(jobs), {event.name, shared == 0 ? std::string_view{event.payload} : "", shared});
+}
+
 }  // namespace
 
 std::int64_t emit(Transaction& tx, const model::Event& event, bool from_outside) {
@@ -22,14 +38,16 @@ std::int64_t emit(Transaction& tx, const model::Event& event, bool from_outside)
   const std::int64_t listeners = from_outside ? check_listeners(tx, signal) : 0;
   Ids reached = change_waiters(
       tx, "UPDATE @wait SET event = '' WHERE event = $1 AND event <> '' RETURNING id", nullptr, {event.name});
+  tx.send(
+      "INSERT INTO @memo (id, heard) SELECT b.id, 1 FROM {rows id} WHERE true ON CONFLICT (id) DO UPDATE SET "
+      "heard = 1",
+      Rows::of(reached));
   const Ids hastened = change_waiters(
       tx, "UPDATE @wait SET fire_on = '', due = 0 WHERE fire_on = $1 AND fire_on <> '' RETURNING id", nullptr,
       {event.name});
   reached.insert(reached.end(), hastened.begin(), hastened.end());
   sort_and_dedupe(reached);
-  tx.send(R"(INSERT INTO @memo (id, event, payload) SELECT b.id, $1, $2 FROM {rows id} WHERE true
-             ON CONFLICT (id) DO UPDATE SET event = excluded.event, payload = excluded.payload)",
-          Rows::of(reached), {event.name, event.payload});
+  deliver(tx, event, reached);
   tx.agenda.signals.push_back(
       {signal, {.triggered_by = "event " + event.name, .event = event.name, .payload = event.payload}});
   return listeners + std::ssize(reached);
@@ -76,18 +94,21 @@ Ids run_now(Transaction& tx, const Ids& ids) {
       change_waiters(tx, "UPDATE @wait SET due = 0, fire_on = '' WHERE id IN {ids} RETURNING id", &rows, {});
   // A workflow's planned time is held by its first steps.
   change_waiters(tx, R"(UPDATE @wait SET due = 0, fire_on = '' WHERE due <> 0 AND id IN (
-                          SELECT j.id FROM {rows id} CROSS JOIN @job j WHERE j.workflow = b.id AND j.workflow <> 0)
+                          SELECT j.id FROM {rows id} CROSS JOIN @job j WHERE j.workflow = b.id AND j.workflow <> 0
+                            AND NOT EXISTS (SELECT 1 FROM @edge e CROSS JOIN @job p
+                                            WHERE e.dependant = j.id AND p.id = e.prerequisite AND p.workflow + 0 = b.id))
                         RETURNING id)",
                  &rows, {});
   return changed;
 }
 
-void follow_clock_back(Transaction& tx, TriggerScope& scope, bool delays) {
+void follow_clock_back(Transaction& tx, TriggerScope& scope) {
   rewind_triggers(tx, scope);
-  if (!delays) return;
-  change_waiters(
-      tx, "UPDATE @wait SET due = due - (since - $1), since = $1 WHERE since > $1 AND due <> 0 RETURNING id",
-      nullptr, {tx.now()});
+  if (tx.number("SELECT 1 FROM @wait WHERE since > $1 AND since <> 0 LIMIT 1", {tx.now()}) == 0) return;
+  change_waiters(tx,
+                 R"(UPDATE @wait SET due = CASE WHEN due = 0 THEN 0 ELSE due - (since - $1) END, since = $1
+                        WHERE since > $1 AND since <> 0 RETURNING id)",
+                 nullptr, {tx.now()});
 }
 
 }  // namespace taskwell::store

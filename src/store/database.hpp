@@ -22,8 +22,9 @@
 //   {skip locked}   locks the selected rows, and passes over those that another transaction has locked
 //   {shard}         a number that no concurrent transaction has, for rows that would otherwise be contended
 //
-// Three more are shorthand: {ids} for a subquery over Rows of one column, and {ref} and {history} for the
-// columns of job `j` and memo `m` that make a model::Ref and a model::History.
+// The rest are shorthand: {ids} for a subquery over Rows of one column; {ref} and {history} for the columns
+// of job `j` and memo `m` that make a model::Ref and a model::History; {payload} for the event's payload in
+// memo `m`; and {state} for the state of the job whose outcome is `o`, wait `w` and run `r`.
 
 namespace taskwell::store {
 
@@ -68,6 +69,9 @@ class Connection {
   virtual void send(const char* sql, std::span<const Value> params, const Rows* rows, RowHandler on_row) = 0;
   /// Returns once every statement sent has given its rows.
   virtual void wait() = 0;
+
+  /// Whether the statement would have to wait for another transaction. It has no effect.
+  [[nodiscard]] virtual bool would_wait(const char* /*sql*/, const Rows& /*rows*/) { return false; }
 
   /// The store's time, which is the clock's when that is manual.
   [[nodiscard]] virtual Instant now() = 0;

@@ -17,6 +17,14 @@ std::vector<std::string_view> columns_of(std::string_view list) {
 std::string spell(std::string_view mark, const Dialect& dialect) {
   if (mark == "ref") return "j.id, j.kind, j.pool, j.priority, j.role, j.spec";
   if (mark == "history") return "m.runs, m.used, m.failures, m.crashes, m.strikes";
+  if (mark == "state")
+    return "CASE WHEN o.id IS NOT NULL THEN o.state WHEN w.id IS NOT NULL THEN 0 WHEN r.id IS NOT NULL THEN "
+           "2 ELSE 1 END";
+  if (mark == "payload")
+    return translate(
+        "CASE WHEN m.shared_payload = 0 THEN m.payload ELSE (SELECT p.body FROM @payload p WHERE p.id = "
+        "m.shared_payload) END",
+        dialect);
   if (mark == "ids") return "(SELECT b.id FROM " + dialect.rows({"id"}) + ")";
   return mark.starts_with("rows ") ? dialect.rows(columns_of(mark.substr(5))) : dialect.mark(mark);
 }

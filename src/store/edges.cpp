@@ -72,17 +72,4 @@ void resolve_edges_to(Transaction& tx, const Ids& dependants) {
   resolve_edges_from(tx, resolver.write());
 }
 
-void reopen_edges_from(Transaction& tx, const Ids& prerequisites) {
-  const Rows rows = Rows::of(prerequisites);
-  tx.send("UPDATE @edge SET status = 1 WHERE prerequisite IN {ids}", rows);
-  Ids dependants =
-      tx.ids(R"(SELECT e.dependant FROM {rows id} CROSS JOIN @edge e CROSS JOIN @outcome o CROSS JOIN @job j
-                             WHERE e.prerequisite = b.id AND o.id = e.dependant AND j.id = e.dependant AND o.state <> 3
-                               AND (o.reason IN ($1, $2) OR (j.role = $3 AND j.id = (SELECT workflow FROM @job WHERE id = b.id)))
-                               AND NOT EXISTS (SELECT 1 FROM @edge x WHERE x.dependant = e.dependant AND x.status > 1))",
-             rows, {Reason::prerequisite, Reason::not_needed, JobRole::workflow});
-  sort_and_dedupe(dependants);
-  revive(tx, locate(tx, dependants), false);
-}
-
 }  // namespace taskwell::store

@@ -40,6 +40,20 @@ void insert_outcomes(Transaction& tx, std::span<const Ending> endings) {
       full);
 }
 
+/// A job that ends while the one that it replaced is still stopping leaves the key to that one.
+void hand_keys_back(Transaction& tx, const Rows& replacements) {
+  Rows heirs;
+  tx.query(R"(SELECT own.id, j.id FROM {rows id} CROSS JOIN @job own CROSS JOIN @edge e CROSS JOIN @job j
+              WHERE own.id = b.id AND own.unique_key <> '' AND e.dependant = own.id AND j.id = e.prerequisite
+                AND j.unique_key || '' = own.unique_key AND j.owner || '' = own.owner
+                AND NOT EXISTS (SELECT 1 FROM @outcome o WHERE o.id = j.id))",
+           replacements, {}, [&](Row& row) {
+             const Id id = row.next();
+             heirs.add(id, row.next());
+           });
+  tx.send("UPDATE @unique_key AS k SET id = b.heir FROM {rows id, heir} WHERE k.id = b.id", heirs);
+}
+
 std::string signal_of(const Ending& end) { return signal_name(to_string(end.state), end.job.spec->kind); }
 
 }  // namespace
@@ -48,6 +62,7 @@ void let_go(Transaction& tx, std::span<const Ending> endings) {
   Rows waiting;
   Rows running;
   Rows keyed;
+  Rows replacements;
   Rows tied;
   Rows expiring;
   std::vector<model::Ref> slotted;
@@ -56,6 +71,8 @@ void let_go(Transaction& tx, std::span<const Ending> endings) {
     if (end.from == JobState::waiting) waiting.add(end.job.id);
     if (end.from == JobState::running) running.add(end.job.id);
     if (!spec.options.unique_key.empty()) keyed.add(end.job.id);
+    if (end.from == JobState::waiting && spec.options.on_duplicate == OnDuplicate::replace)
+      replacements.add(end.job.id);
     if (spec.options.deadline) expiring.add(end.job.id);
     if (!spec.options.concurrency_key.empty()) slotted.push_back(end.job);
     if (!spec.origin.trigger.empty()) tx.agenda.triggers.push_back(spec.origin.trigger);
@@ -63,6 +80,7 @@ void let_go(Transaction& tx, std::span<const Ending> endings) {
   }
   tx.send("DELETE FROM @wait WHERE id IN {ids}", waiting);
   tx.send("DELETE FROM @run WHERE id IN {ids}", running);
+  hand_keys_back(tx, replacements);
   tx.send("DELETE FROM @unique_key WHERE id IN {ids}", keyed);
   tx.send("DELETE FROM @expiry WHERE id IN {ids}", expiring);
   tx.send("DELETE FROM @tie WHERE id IN {ids}", tied);

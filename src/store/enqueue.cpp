@@ -143,7 +143,8 @@ void insert_edges(Transaction& tx, const Rows& edges) {
 }
 
 /// How a new job waits, or nothing when it is queued at once.
-std::optional<Waiting> first_wait(const model::Ref& ref, const NewJob& job, bool outside_edges, Instant now) {
+std::optional<Waiting> first_wait(const model::Ref& ref, const NewJob& job, bool any_edges,
+                                  bool outside_edges, Instant now) {
   const JobOptions& options = ref.spec->options;
   Waiting waiting{.job = ref, .first_time = true, .gated = job.gated};
   if (options.delay > Duration::zero()) waiting.due = later(now, options.delay);
@@ -151,7 +152,7 @@ std::optional<Waiting> first_wait(const model::Ref& ref, const NewJob& job, bool
   waiting.due = std::max(waiting.due, options.at);
   if (waiting.due <= now) waiting.due.reset();
   if (outside_edges) waiting.fresh = Fresh::edges_unchecked;
-  const bool held = waiting.due || !job.after.empty() || !options.event.empty() || job.gated;
+  const bool held = waiting.due || any_edges || !options.event.empty() || job.gated;
   waiting.dormant = held && !outside_edges;
   const bool plain = !held && !outside_edges && options.flag.empty() && options.concurrency_key.empty();
   if (ref.spec->role == JobRole::workflow) return Waiting{.job = ref, .fresh = waiting.fresh};
@@ -187,6 +188,8 @@ Added add_jobs(Transaction& tx, std::span<const NewJob> jobs, const AddOptions& 
     }
     bool outside_edges = !edges.empty();
     for (const auto& [place, needs] : job.after) {
+      // Two jobs of a batch that share a unique key are one.
+      if (added.ids[place] == ref.id) continue;
       edges.emplace_back(added.ids[place], needs);
       outside_edges = outside_edges || !added.created[place];
     }
@@ -196,7 +199,7 @@ Added add_jobs(Transaction& tx, std::span<const NewJob> jobs, const AddOptions& 
     if (!spec.origin.payload.empty()) events.add(ref.id, spec.origin.event, spec.origin.payload);
     if (!spec.origin.trigger.empty() || !spec.options.flag.empty()) tied.push_back(ref);
 
-    auto wait = first_wait(ref, job, outside_edges, tx.now());
+    auto wait = first_wait(ref, job, !edges.empty(), outside_edges, tx.now());
     tx.moved(ref, std::nullopt, wait ? JobState::waiting : JobState::queued);
     if (wait) {
       waiting.push_back(std::move(*wait));
@@ -245,6 +248,11 @@ void add_steps(Transaction& tx, const model::Ref& head, std::span<const NewJob> 
       own.delay = std::max(own.delay, outer.delay);
       for (const auto member : {&JobOptions::event, &JobOptions::flag, &JobOptions::fire_on}) {
         if ((own.*member).empty()) own.*member = outer.*member;
+        if (own.*member != outer.*member && !(outer.*member).empty()) {
+          throw InvalidArgument{"the first step " + in_quotes(own.name) + " cannot wait for both " +
+                                in_quotes(own.*member) + " and its workflow's " + in_quotes(outer.*member) +
+                                "; put a step before it"};
+        }
       }
     }
     job.spec = std::move(spec);

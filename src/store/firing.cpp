@@ -15,6 +15,8 @@ namespace {
 using model::OverlapStep;
 
 constexpr std::int64_t history_kept = 50;
+/// A caught-up run waits for this many before it, so that cancelling one does not let two overlap.
+constexpr std::size_t runs_awaited = 100;
 constexpr int triggers_at_once = 2500;
 
 /// Collects the firings of some triggers, and writes them together.
@@ -32,11 +34,11 @@ class Firings {
     if (origins.empty()) return;
     const Instant scheduled_at = origins.front().scheduled_at.value_or(tx_.now());
     if (trigger.unfinished >= trigger.options.max_unfinished) trigger.backlogged = true;
-    if (trigger.paused || trigger.backlogged)
+    if (trigger.paused || trigger.backlogged || trigger.orphaned())
       return skip(trigger, FiringOutcome::paused, scheduled_at, std::ssize(origins));
     const Overlap overlap = trigger.options.overlap.value_or(usual);
     const OverlapStep step = model::on_overlap(overlap, trigger.unfinished);
-    if (step == OverlapStep::skip)
+    if (step == OverlapStep::skip || key_is_busy(trigger))
       return skip(trigger, FiringOutcome::overlapped, scheduled_at, std::ssize(origins));
     Ids previous;
     if (step != OverlapStep::run) {
@@ -49,18 +51,21 @@ class Firings {
       trigger.unfinished = std::ssize(previous);
     }
     for (const JobOrigin& origin : origins) {
-      add(trigger, origin, previous);
-      if (&origin != &origins.front() && overlap != Overlap::allow) {
-        jobs_.back().after.emplace_back(jobs_.size() - 2, Needs::any_end);
+      const std::size_t earlier =
+          overlap == Overlap::allow ? 0 : static_cast<std::size_t>(&origin - origins.data());
+      add(trigger, origin, previous, step == OverlapStep::replace_previous && !previous.empty());
+      for (std::size_t back = 1; back <= std::min(earlier, runs_awaited); ++back) {
+        jobs_.back().after.emplace_back(jobs_.size() - 1 - back, Needs::any_end);
       }
     }
   }
 
-  void add(Trigger& trigger, const JobOrigin& origin, const Ids& after) {
+  void add(Trigger& trigger, const JobOrigin& origin, const Ids& after, bool takes_key = false) {
     auto spec = std::make_shared<model::Spec>(
         model::Spec{.kind = trigger.kind, .options = trigger.options.job, .origin = origin});
     spec->origin.trigger = trigger.name;
     if (spec->options.name.empty()) spec->options.name = trigger.name;
+    if (takes_key) spec->options.on_duplicate = OnDuplicate::replace;
     for (const Id id : after) spec->options.after.push_back(end_of(JobId{id}));
     jobs_.push_back({std::move(spec), trigger.args});
     job_entries_.push_back(entries_.size());
@@ -100,6 +105,22 @@ class Firings {
   std::vector<Trigger> triggers;
 
  private:
+  /// Whether an application's open transaction has enqueued a job with the trigger's unique key. Waiting
+  /// for that would hold up every write of this node.
+  bool key_is_busy(const Trigger& trigger) {
+    if (trigger.options.job.unique_key.empty()) return false;
+    const auto busy = [&](std::span<const Trigger> some) {
+      Rows keys;
+      for (const Trigger& one : some) {
+        if (!one.options.job.unique_key.empty()) keys.add(key_name(one.options.job));
+      }
+      return tx_.would_wait(
+          "INSERT INTO @unique_key (name) SELECT * FROM {rows name} WHERE true ON CONFLICT DO NOTHING", keys);
+    };
+    if (!any_key_busy_) any_key_busy_ = busy(triggers);
+    return *any_key_busy_ && busy({&trigger, 1});
+  }
+
   Ids unfinished_jobs(const Trigger& trigger) {
     return tx_.ids("SELECT id FROM @tie WHERE name = $1", {trigger_tie(trigger.name)});
   }
@@ -119,6 +140,7 @@ class Firings {
   }
 
   Transaction& tx_;
+  std::optional<bool> any_key_busy_;
   std::vector<std::pair<Trigger*, Firing>> entries_;
   std::vector<model::NewJob> jobs_;
   std::vector<std::size_t> job_entries_;
@@ -228,7 +250,7 @@ void settle_triggers(Transaction& tx) {
   for (const Signal& signal : signals) {
     for (auto [listener, end] = listeners.equal_range(signal.name); listener != end; ++listener) {
       Trigger& trigger = *by_name.at(listener->second);
-      if (!trigger.orphaned()) firings.fire(trigger, {&signal.origin, 1}, Overlap::allow);
+      firings.fire(trigger, {&signal.origin, 1}, Overlap::allow);
     }
   }
   firings.write();

@@ -46,7 +46,7 @@ std::optional<JobInfo> read_job(Transaction& tx, Id id) {
   std::string payload;
   bool ran_to_its_end = false;
   tx.send(
-      R"(SELECT j.spec, j.pool, j.args, m.payload, o.result, coalesce(o.value, r.value), o.run <> 0, o.files
+      R"(SELECT j.spec, j.pool, j.args, {payload}, o.result, coalesce(o.value, r.value), o.run <> 0, o.files
              FROM @job j LEFT JOIN @outcome o ON o.id = j.id LEFT JOIN @run r ON r.id = j.id LEFT JOIN @memo m ON m.id = j.id
              WHERE j.id = $1)",
       {id}, [&](Row& row) {
@@ -106,9 +106,8 @@ WorkflowInfo read_workflow(Transaction& tx, Id id) {
   if (head.front().role != JobRole::workflow) throw NotFound{fmt::format("job {} is not a workflow", id)};
   WorkflowInfo workflow{.job = std::move(head.front())};
   tx.send(
-      R"(SELECT CASE WHEN o.id IS NOT NULL THEN o.state WHEN EXISTS (SELECT 1 FROM @wait w WHERE w.id = j.id) THEN 0
-                         WHEN EXISTS (SELECT 1 FROM @run r WHERE r.id = j.id) THEN 2 ELSE 1 END
-             FROM @job j LEFT JOIN @outcome o ON o.id = j.id WHERE j.workflow = $1 AND j.workflow <> 0)",
+      R"(SELECT {state} FROM @job j LEFT JOIN @outcome o ON o.id = j.id LEFT JOIN @wait w ON w.id = j.id
+               LEFT JOIN @run r ON r.id = j.id WHERE j.workflow = $1 AND j.workflow <> 0)",
       {id}, [&](Row& row) { ++workflow.counts[row.next<JobState>()]; });
   const Ids ids = tx.ids("SELECT id FROM @job WHERE workflow = $1 AND workflow <> 0 ORDER BY id LIMIT $2",
                          {id, model::max_page});

@@ -21,6 +21,9 @@ struct Located {
   JobState state = JobState::queued;
   Reason reason = Reason::none;
   model::History history;
+  Instant created;
+  /// The event that it waits for has come.
+  bool heard = false;
   /// It has ended, and no attempt of it ever started.
   bool never_ran = false;
 };
@@ -47,7 +50,7 @@ void push_ready(Transaction& tx, std::vector<Queued> jobs);
 Ids take_ready(Transaction& tx, Ids ids);
 
 /// What must be done once, when a waiting job is first reviewed. Stored.
-enum class Fresh { no, edges_unchecked, revived };
+enum class Fresh { no, edges_unchecked };
 
 struct Waiting {
   model::Ref job;
@@ -56,6 +59,8 @@ struct Waiting {
   bool relative = false;
   /// It still awaits its `event` and `fire_on`.
   bool first_time = false;
+  /// But its `event` has come.
+  bool heard = false;
   bool gated = false;
   Fresh fresh = Fresh::no;
   /// Only time, or the end of a prerequisite, can change anything for it, so it needs no review now.
@@ -111,10 +116,6 @@ void end_jobs(Transaction& tx, std::span<const Ending> endings);
 /// Brings open edges up to date with their prerequisites: those from these jobs, or those to them.
 void resolve_edges_from(Transaction& tx, Ids prerequisites);
 void resolve_edges_to(Transaction& tx, const Ids& dependants);
-/// Opens the edges from jobs that run again, and revives the dependants that their ends had cancelled.
-void reopen_edges_from(Transaction& tx, const Ids& prerequisites);
-/// Makes ended jobs wait again. Returns those that it could, as a unique key may have been taken.
-Ids revive(Transaction& tx, std::span<const Located> jobs, bool strict);
 
 /// Adds steps to the workflow `head`. With `gate`, its first steps also wait for what the head waits for.
 void add_steps(Transaction& tx, const model::Ref& head, std::span<const model::NewJob> steps, bool gate);

@@ -87,8 +87,8 @@ void withdraw_trigger(Transaction& tx, std::string_view name, Id node);
 
 /// Releases waiting jobs, ends expired ones and fires triggers. Returns when to call it again.
 std::optional<Instant> do_what_is_due(Transaction& tx, TriggerScope& scope);
-/// Mends the triggers, and if `delays` the relative delays, that were set while the clock was ahead.
-void follow_clock_back(Transaction& tx, TriggerScope& scope, bool delays);
+/// Mends the triggers and the relative delays that were set while the clock was ahead.
+void follow_clock_back(Transaction& tx, TriggerScope& scope);
 
 // A node's cycle
 
@@ -131,6 +131,9 @@ struct Claim {
   std::optional<Duration> again_in;
 };
 Claim claim_jobs(Transaction& tx, const Demand& demand, std::span<const model::PoolSettings> pools);
+/// For a limited job that starts well after its claim: counts it against its rates now instead of then.
+/// False when they do not allow it now.
+bool renew_rate(Transaction& tx, const model::Claimed& job, std::span<const model::PoolSettings> pools);
 /// Stores the whole set of jobs that the node holds.
 void hold_jobs(Transaction& tx, Id node, Ids ids);
 

@@ -1,12 +1,14 @@
 #include "store/put_back.hpp"
 
 #include "model/attempts.hpp"
+#include "model/limits.hpp"
 
 namespace taskwell::store {
 
 void PutBack::remember(Id job, const model::History& history, const AttemptInfo& run) {
   attempts_.add(job, history.runs, run.number, run.node, run.started_at, run.finished_at, run.state,
                 run.reason, std::string{run.error});
+  if (history.runs > model::max_runs_kept) forgotten_.add(job, history.runs - model::max_runs_kept);
   remember(job, history, run.state == JobState::failed ? run.error : std::string{});
 }
 
@@ -24,6 +26,8 @@ void PutBack::write(Transaction& tx) {
   tx.send(R"(INSERT INTO @attempt (id, run, attempt, node, started, finished, state, reason, error)
              SELECT * FROM {rows id, run, attempt, node, started, finished, state, reason, error})",
           attempts_);
+  tx.send("DELETE FROM @attempt WHERE (id, run) IN (SELECT b.id, b.run FROM {rows id, run})", forgotten_);
+  tx.send("DELETE FROM @log WHERE (id, run) IN (SELECT b.id, b.run FROM {rows id, run})", forgotten_);
   tx.send(R"(INSERT INTO @memo (id, runs, used, failures, crashes, strikes, error)
              SELECT * FROM {rows id, runs, used, failures, crashes, strikes, error} WHERE true
              ON CONFLICT (id) DO UPDATE SET runs = excluded.runs, used = excluded.used, failures = excluded.failures,

@@ -24,6 +24,7 @@ class PutBack {
   };
 
   Rows attempts_;
+  Rows forgotten_;
   Rows memos_;
   std::vector<Entry> entries_;
 };

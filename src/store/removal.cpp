@@ -65,6 +65,12 @@ class Obstacles {
                const Id prerequisite = row.next();
                needed_by_.emplace(prerequisite, row.next());
              });
+    tx.query(R"(SELECT j.id, j.workflow FROM {rows id} CROSS JOIN @job j CROSS JOIN @outcome o
+                WHERE j.id = b.id AND o.id = j.workflow AND o.state <> 3)",
+             Rows::of(ids), {}, [this](Row& row) {
+               Id& workflow = retriable_[row.next()];
+               row.read(workflow);
+             });
   }
 
   /// Why `id` cannot go together with `going`, or empty.
@@ -75,10 +81,15 @@ class Obstacles {
         return fmt::format("job {} is needed by job {}, which has not finished", id, edge->second);
       }
     }
+    if (const auto step = retriable_.find(id); step != retriable_.end() && !going.contains(step->second)) {
+      return fmt::format("job {} is a step of job {}, which could be retried; delete that", id, step->second);
+    }
     return {};
   }
 
  private:
+  /// Steps of workflows that failed or were cancelled.
+  std::map<Id, Id> retriable_;
   std::set<Id> claimed_;
   std::multimap<Id, Id> needed_by_;
 };
@@ -149,25 +160,30 @@ std::size_t prune_jobs(Transaction& tx, const Ids& ids, Instant seen_at, Ids& wi
   sort_and_dedupe(needed);
   Ids going;
   auto spec = std::make_shared<const model::Spec>();
-  tx.query(R"(SELECT j.id, j.kind, j.pool, o.state, o.run > 1 OR o.state <> 3 OR o.files <> ''
+  tx.query(
+      R"(SELECT j.id, CASE WHEN j.workflow <> 0 THEN (SELECT h.id FROM @job h WHERE h.id = j.workflow) END,
+                     j.kind, j.pool, o.state, o.run > 1 OR o.state <> 3 OR o.files <> ''
               FROM {rows f, l} CROSS JOIN @outcome o CROSS JOIN @job j
               WHERE o.id BETWEEN b.f AND b.l AND j.id = o.id AND (o.finished <= $1 OR o.finished > $2)
                 AND (j.trigger_name = '' OR NOT EXISTS (SELECT 1 FROM @triggers t WHERE t.name = j.trigger_name) OR EXISTS (
                   SELECT 1 FROM @job n WHERE n.trigger_name = j.trigger_name AND n.trigger_name <> '' AND n.id > j.id
                   LIMIT 1 OFFSET $3)))",
-           runs, {seen_at, tx.now(), runs_kept_for_a_trigger - 1}, [&](Row& row) {
-             const Id id = row.next();
-             if (std::binary_search(needed.begin(), needed.end(), id)) return;
-             const std::string_view kind = row.text();
-             const std::string_view pool = row.text();
-             if (spec->kind != kind || spec->options.pool.text != pool) {
-               spec = std::make_shared<model::Spec>(
-                   model::Spec{.kind = std::string{kind}, .options = {.pool = std::string{pool}}});
-             }
-             tx.moved({id, spec}, row.next<JobState>(), std::nullopt);
-             going.push_back(id);
-             if (row.next<bool>()) with_files.push_back(id);
-           });
+      runs, {seen_at, tx.now(), runs_kept_for_a_trigger - 1}, [&](Row& row) {
+        const Id id = row.next();
+        if (std::binary_search(needed.begin(), needed.end(), id)) return;
+        // A step goes only with its workflow, which comes before it, or after that.
+        const Id workflow = row.next();
+        if (workflow != 0 && !std::binary_search(going.begin(), going.end(), workflow)) return;
+        const std::string_view kind = row.text();
+        const std::string_view pool = row.text();
+        if (spec->kind != kind || spec->options.pool.text != pool) {
+          spec = std::make_shared<model::Spec>(
+              model::Spec{.kind = std::string{kind}, .options = {.pool = std::string{pool}}});
+        }
+        tx.moved({id, spec}, row.next<JobState>(), std::nullopt);
+        going.push_back(id);
+        if (row.next<bool>()) with_files.push_back(id);
+      });
   erase(tx, going);
   return going.size();
 }
@@ -180,6 +196,8 @@ Instant keep_house(Transaction& tx, Duration elapsed) {
   trusted.update(tx.now(), elapsed);
   tx.send("UPDATE @setting SET value = $1 WHERE name = 'trusted_time'", {trusted.time});
   tx.send("UPDATE @setting SET value = $1 WHERE name = 'doubted_since'", {trusted.doubted_since});
+  tx.send(R"(DELETE FROM @payload AS p
+             WHERE NOT EXISTS (SELECT 1 FROM @memo m WHERE m.shared_payload = p.id AND m.shared_payload <> 0))");
   tx.send("DELETE FROM @receipt WHERE created < $1", {trusted.time - std::chrono::days{1}});
   return trusted.time;
 }

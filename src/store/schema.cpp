@@ -49,6 +49,7 @@ CREATE TABLE @wait (
   id {id}, wake {int}, due {int}, since {int}, rank {int}, fresh {int},
   event {text}, fire_on {text}, flag {text}, gate {text}, slot {text});
 CREATE INDEX {index}wait_wake ON @wait (wake) WHERE wake <> 0;
+CREATE INDEX {index}wait_since ON @wait (since) WHERE since <> 0;
 CREATE INDEX {index}wait_event ON @wait (event) WHERE event <> '';
 CREATE INDEX {index}wait_fire_on ON @wait (fire_on) WHERE fire_on <> '';
 CREATE INDEX {index}wait_flag ON @wait (flag) WHERE flag <> '';
@@ -63,10 +64,13 @@ CREATE TABLE @edge (
   PRIMARY KEY (prerequisite, dependant)) {clustered};
 CREATE INDEX {index}edge_dependant ON @edge (dependant, status, prerequisite);
 
--- What a job carries between runs, and its runs before the last.
+-- What a job carries between runs, and its runs before the last. `heard` says that its event has come.
+-- A payload that would fill many rows is kept once, and named by `shared_payload`.
 CREATE TABLE @memo (
-  id {id}, runs {int}, used {int}, failures {int}, crashes {int}, strikes {int},
-  error {text}, event {text}, payload {text}, checkpoint {text});
+  id {id}, runs {int}, used {int}, failures {int}, crashes {int}, strikes {int}, heard {int},
+  shared_payload {int}, error {text}, event {text}, payload {text}, checkpoint {text});
+CREATE INDEX {index}memo_payload ON @memo (shared_payload) WHERE shared_payload <> 0;
+CREATE TABLE @payload (id {id}, body {text});
 CREATE TABLE @attempt (
   id {int}, run {int}, attempt {int}, node {int}, started {int}, finished {int}, state {int}, reason {int},
   error {text}, PRIMARY KEY (id, run));

@@ -135,6 +135,10 @@ void explain_queued(Transaction& tx, const std::vector<JobSummary*>& jobs) {
         job->waiting_for.push_back("its turn under the rate limit of " + named);
       }
     }
+    if (job->waiting_for.empty()) {
+      job->waiting_for.push_back("its turn in the pool " + in_quotes(job->pool) +
+                                 ", on a node that has that pool");
+    }
   }
 }
 
@@ -146,7 +150,7 @@ std::vector<JobSummary> read_summaries(Transaction& tx, const Ids& ids) {
   const Instant now = tx.now();
   tx.query(
       R"(SELECT {ref}, j.name, j.workflow, j.parent, j.created, CASE WHEN j.pool = '' THEN k.pool ELSE j.pool END,
-                     CASE WHEN o.id IS NOT NULL THEN o.state WHEN w.id IS NOT NULL THEN 0 WHEN r.id IS NOT NULL THEN 2 ELSE 1 END,
+                     {state},
                      o.reason, coalesce(o.attempt, r.attempt, m.used), coalesce(o.node, r.node),
                      coalesce(o.started, r.started), o.finished, CASE WHEN r.id IS NULL THEN coalesce(o.error, m.error) END,
                      s.id IS NOT NULL, w.due, coalesce(o.progress, r.progress), m.event,

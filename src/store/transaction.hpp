@@ -78,6 +78,11 @@ class Transaction {
   /// The first column of the first row, or 0.
   [[nodiscard]] std::int64_t number(const char* sql, Params params = {});
 
+  /// See Connection::would_wait.
+  [[nodiscard]] bool would_wait(const char* sql, const Rows& rows) {
+    return connection_.would_wait(sql, rows);
+  }
+
   /// The same instant throughout.
   [[nodiscard]] Instant now();
   /// Fetches ids ahead, for several later calls of `new_ids` at the price of one.

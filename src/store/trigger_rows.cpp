@@ -103,8 +103,12 @@ void define_trigger(Transaction& tx, const std::string& name, std::string_view k
   } else if (!trigger.options.after_previous) {
     trigger.rest_until = tx.now();
   } else if (trigger.rest_until) {
-    trigger.rest_until = *trigger.rest_until - *trigger.options.after_previous + *options.after_previous;
+    const Instant ended = *trigger.rest_until == Instant::max()
+                              ? tx.now()
+                              : *trigger.rest_until - *trigger.options.after_previous;
+    trigger.rest_until = later(ended, *options.after_previous);
   }
+  if (options.max_unfinished > trigger.options.max_unfinished) trigger.backlogged = false;
   tx.send(R"(INSERT INTO @triggers (name, kind, args, schedule, options, bound, rests, defined)
              VALUES ($1, $2, $3, $4, $5, $6, $7, $8) ON CONFLICT (name) DO UPDATE
              SET kind = $2, args = $3, schedule = $4, options = $5, bound = $6, rests = $7, defined = $8)",

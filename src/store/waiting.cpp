@@ -74,6 +74,12 @@ Ending cancelled_by_prerequisite(const Waiter& waiter) {
   return end;
 }
 
+bool has_unfinished_steps(Transaction& tx, Id workflow) {
+  return tx.number(R"(SELECT 1 FROM @edge e CROSS JOIN @job j
+                      WHERE e.dependant = $1 AND e.status = 1 AND j.id = e.prerequisite AND j.workflow + 0 = $1 LIMIT 1)",
+                   {workflow}) != 0;
+}
+
 Ending workflow_ending(Transaction& tx, const Waiter& head, model::Details& details) {
   model::StepEnds ends;
   std::int64_t steps = 0;
@@ -88,7 +94,8 @@ Ending workflow_ending(Transaction& tx, const Waiter& head, model::Details& deta
               started = std::min(started.value_or(*first), *first);
           });
   tx.wait();
-  const auto [state, reason] = model::workflow_end(ends);
+  const auto [state, reason] =
+      model::workflow_end(ends, head.job.spec->options.deadline.value_or(Instant::max()) <= tx.now());
   if (state == JobState::failed) {
     tx.query(R"(SELECT j.id, j.name, o.error FROM @job j CROSS JOIN @outcome o
                 WHERE j.workflow = $1 AND j.workflow <> 0 AND o.id = j.id AND o.state = 4 ORDER BY j.id LIMIT 1)",
@@ -112,14 +119,11 @@ void review(Transaction& tx, const Ids& ids) {
   const Rows rows = Rows::of(ids);
   std::vector<Waiter> waiters = load_waiters(tx, rows);
   Ids unchecked;
-  Ids revived;
   for (const Waiter& waiter : waiters) {
     if (waiter.fresh != Fresh::no) unchecked.push_back(waiter.job.id);
-    if (waiter.fresh == Fresh::revived) revived.push_back(waiter.job.id);
   }
   if (!unchecked.empty()) {
     resolve_edges_to(tx, unchecked);
-    reopen_edges_from(tx, revived);
     waiters = load_waiters(tx, rows);
   }
   auto used = slots_in_use(tx, waiters);
@@ -137,13 +141,18 @@ void review(Transaction& tx, const Ids& ids) {
   Rows updates;
   for (const Waiter& waiter : waiters) {
     const JobOptions& options = waiter.job.spec->options;
-    const WaitStep step = model::review(waiter.conditions, tx.now());
+    const bool is_workflow = waiter.job.spec->role == JobRole::workflow;
+    WaitStep step = model::review(waiter.conditions, tx.now());
+    if (step == WaitStep::cancel && is_workflow && has_unfinished_steps(tx, waiter.job.id))
+      step = WaitStep::stay;
     std::string slot =
         step == WaitStep::go && !options.concurrency_key.empty() ? slot_tie(options) : std::string{};
-    if (step == WaitStep::cancel) {
+    if (step != WaitStep::stay && is_workflow) {
+      const Ending end = workflow_ending(tx, waiter, details.emplace_back());
+      const bool ruled_out = step == WaitStep::cancel && end.started == Instant{};
+      endings.push_back(ruled_out ? cancelled_by_prerequisite(waiter) : end);
+    } else if (step == WaitStep::cancel) {
       endings.push_back(cancelled_by_prerequisite(waiter));
-    } else if (step == WaitStep::go && waiter.job.spec->role == JobRole::workflow) {
-      endings.push_back(workflow_ending(tx, waiter, details.emplace_back()));
     } else if (step == WaitStep::go && (slot.empty() || used[slot] < options.concurrency_limit)) {
       if (!slot.empty()) {
         ++used[slot];
@@ -172,6 +181,7 @@ void review(Transaction& tx, const Ids& ids) {
 }
 
 void wake_next_in_line(Transaction& tx) {
+  tx.exclusive();
   for (const auto& [slot, count] : std::exchange(tx.agenda.slots, {})) {
     tx.send("SELECT id FROM @wait WHERE slot = $1 AND slot <> '' ORDER BY rank, id LIMIT $2", {slot, count},
             [&](Row& row) { tx.agenda.review.push_back(row.next()); });
@@ -191,7 +201,7 @@ void push_waiting(Transaction& tx, std::span<const Waiting> jobs, bool borrowed)
     if (!waiting.dormant && !borrowed) tx.agenda.review.push_back(waiting.job.id);
     rows.add(waiting.job.id, !waiting.dormant && borrowed ? at_once : waiting.due, waiting.due,
              waiting.relative ? tx.now() : Instant{}, -std::int64_t{spec.options.priority}, waiting.fresh,
-             only_if(waiting.first_time, spec.options.event),
+             only_if(waiting.first_time && !waiting.heard, spec.options.event),
              only_if(waiting.first_time, spec.options.fire_on),
              only_if(spec.role != JobRole::workflow, spec.options.flag), only_if(waiting.gated, spec.kind));
     tx.hint(Hint::work);
@@ -206,11 +216,11 @@ void settle(Transaction& tx) {
   Agenda& agenda = tx.agenda;
   const SteadyTime enough = std::chrono::steady_clock::now() + std::chrono::milliseconds{50};
   for (int round = 0;; ++round) {
-    while (!agenda.signals.empty() || !agenda.triggers.empty() || !agenda.slots.empty()) {
+    while (!agenda.signals.empty() || !agenda.triggers.empty()) {
       tx.exclusive();
       settle_triggers(tx);
-      wake_next_in_line(tx);
     }
+    if (!agenda.slots.empty()) wake_next_in_line(tx);
     if (agenda.review.empty()) return;
     tx.exclusive();
     sort_and_dedupe(agenda.review);

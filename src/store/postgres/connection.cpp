@@ -124,6 +124,22 @@ class OwnConnection final : public Statements {
     }
   }
 
+  bool would_wait(const char* sql, const Rows& rows) override {
+    wire_->send("SAVEPOINT taskwell_probe");
+    wait();
+    bool blocked = false;
+    try {
+      send(sql, {}, &rows, {});
+      wire_->wait();
+    } catch (const Refusal& refusal) {
+      if (refusal.state != lock_not_available) throw;
+      blocked = true;
+    }
+    wire_->send_plain("ROLLBACK TO taskwell_probe");
+    wire_->send("RELEASE taskwell_probe");
+    return blocked;
+  }
+
   void commit(Hint hint) override {
     if (wire_->owes_rows()) wait();
     if (access_ == Access::read) return finish();

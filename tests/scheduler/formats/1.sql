@@ -10,6 +10,7 @@ SET client_min_messages = warning;
 SET row_security = off;
 DROP INDEX IF EXISTS format_1.wait_wake;
 DROP INDEX IF EXISTS format_1.wait_slot;
+DROP INDEX IF EXISTS format_1.wait_since;
 DROP INDEX IF EXISTS format_1.wait_gate;
 DROP INDEX IF EXISTS format_1.wait_flag;
 DROP INDEX IF EXISTS format_1.wait_fire_on;
@@ -22,6 +23,7 @@ DROP INDEX IF EXISTS format_1.receipt_created;
 DROP INDEX IF EXISTS format_1.ready_order;
 DROP INDEX IF EXISTS format_1.pool_tuned;
 DROP INDEX IF EXISTS format_1.outcome_unhappy;
+DROP INDEX IF EXISTS format_1.memo_payload;
 DROP INDEX IF EXISTS format_1.job_workflow;
 DROP INDEX IF EXISTS format_1.job_trigger;
 DROP INDEX IF EXISTS format_1.job_parent;
@@ -45,6 +47,7 @@ ALTER TABLE IF EXISTS ONLY format_1.receipt DROP CONSTRAINT IF EXISTS receipt_pk
 ALTER TABLE IF EXISTS ONLY format_1.ready DROP CONSTRAINT IF EXISTS ready_pkey;
 ALTER TABLE IF EXISTS ONLY format_1.rate_use DROP CONSTRAINT IF EXISTS rate_use_pkey;
 ALTER TABLE IF EXISTS ONLY format_1.pool DROP CONSTRAINT IF EXISTS pool_pkey;
+ALTER TABLE IF EXISTS ONLY format_1.payload DROP CONSTRAINT IF EXISTS payload_pkey;
 ALTER TABLE IF EXISTS ONLY format_1.outcome DROP CONSTRAINT IF EXISTS outcome_pkey;
 ALTER TABLE IF EXISTS ONLY format_1.node DROP CONSTRAINT IF EXISTS node_pkey;
 ALTER TABLE IF EXISTS ONLY format_1.memo DROP CONSTRAINT IF EXISTS memo_pkey;
@@ -73,6 +76,7 @@ DROP TABLE IF EXISTS format_1.receipt;
 DROP TABLE IF EXISTS format_1.ready;
 DROP TABLE IF EXISTS format_1.rate_use;
 DROP TABLE IF EXISTS format_1.pool;
+DROP TABLE IF EXISTS format_1.payload;
 DROP TABLE IF EXISTS format_1.outcome;
 DROP TABLE IF EXISTS format_1.node;
 DROP TABLE IF EXISTS format_1.memo;
@@ -146,7 +150,7 @@ BEGIN
   INSERT INTO "format_1".tally AS t (shard, kind, pool, waiting, queued)
   VALUES (pg_backend_pid(), enqueue.kind, enqueue.pool, (due > created IS TRUE)::int, (due > created IS NOT TRUE)::int)
   ON CONFLICT (kind, pool, shard) DO UPDATE SET waiting = t.waiting + excluded.waiting, queued = t.queued + excluded.queued;
-  PERFORM pg_notify('taskwell_5867927659880708566_work', '');
+  PERFORM pg_notify('taskwell_7202713656162545779_work', '');
   RETURN id;
 END $$;
 SET default_tablespace = '';
@@ -238,6 +242,8 @@ CREATE TABLE format_1.memo (
     failures bigint DEFAULT 0 NOT NULL,
     crashes bigint DEFAULT 0 NOT NULL,
     strikes bigint DEFAULT 0 NOT NULL,
+    heard bigint DEFAULT 0 NOT NULL,
+    shared_payload bigint DEFAULT 0 NOT NULL,
     error text DEFAULT ''::text NOT NULL COLLATE pg_catalog."C",
     event text DEFAULT ''::text NOT NULL COLLATE pg_catalog."C",
     payload text DEFAULT ''::text NOT NULL COLLATE pg_catalog."C",
@@ -271,6 +277,10 @@ CREATE TABLE format_1.outcome (
     result text DEFAULT ''::text NOT NULL COLLATE pg_catalog."C"
 )
 WITH (autovacuum_vacuum_scale_factor='0.05');
+CREATE TABLE format_1.payload (
+    id bigint NOT NULL,
+    body text DEFAULT ''::text NOT NULL COLLATE pg_catalog."C"
+);
 CREATE TABLE format_1.pool (
     name text DEFAULT ''::text NOT NULL COLLATE pg_catalog."C",
     declared bigint DEFAULT 0 NOT NULL,
@@ -396,10 +406,10 @@ CREATE TABLE format_1.writer (
 )
 WITH (fillfactor='30', autovacuum_vacuum_scale_factor='0.01', autovacuum_vacuum_threshold='500', autovacuum_vacuum_cost_delay='0');
 COPY format_1.attempt (id, run, attempt, node, started, finished, state, reason, error) FROM stdin;
-6	1	1	1	1893456000000000000	1893456000000000000	4	1	not yet
+5	1	1	1	1893456000000000000	1893456000000000000	4	1	not yet
 \.
 COPY format_1.claim (node, ids) FROM stdin;
-1	5
+1	4
 \.
 COPY format_1.declaration (name, node) FROM stdin;
 kecho	1
@@ -410,16 +420,16 @@ kreader	1
 ksleep	1
 \.
 COPY format_1.edge (prerequisite, dependant, needs, status) FROM stdin;
-5	8	0	1
-1	8	0	0
-21	22	0	1
-21	19	2	1
-22	19	2	1
-20	19	2	0
-20	21	0	0
+4	7	0	1
+1	7	0	0
+20	21	0	1
+20	18	2	1
+21	18	2	1
+19	18	2	0
+19	20	0	0
 \.
 COPY format_1.expiry (id, at) FROM stdin;
-11	1893628800000000000
+10	1893628800000000000
 \.
 COPY format_1.firing (trigger_name, number, outcome, scheduled, at, count, job) FROM stdin;
 \.
@@ -430,18 +440,18 @@ COPY format_1.job (id, created, priority, role, workflow, parent, kind, pool, na
 1	1893456000000000000	0	0	0	0	echo		done	ann	order-1		{"owner":"ann","unique_key":"order-1"}	{"text":"żółć"}
 2	1893456000000000000	0	0	0	0	fail							null
 3	1893456000000000000	0	0	0	0	echo						{"delay":3600000000000}	null
-5	1893456000000000000	0	0	0	0	long							null
-6	1893456000000000000	0	0	0	0	flaky						{"backoff":{"cap":3600000000000,"factor":2.0,"first":1800000000000,"jitter":0.2},"max_attempts":2}	null
-8	1893456000000000000	0	0	0	0	reader							null
-10	1893456000000000000	0	0	0	0	echo				order-2		{"at":1893463200000000000,"unique_key":"order-2"}	7
-11	1893456000000000000	0	0	0	0	echo						{"deadline":1893628800000000000,"event":"go"}	8
-13	1893456000000000000	0	0	0	0	echo						{"concurrency_key":"one","flag":"open"}	9
-14	1893456000000000000	5	0	0	0	unknown							10
-19	1893456000000000000	0	1	0	0	workflow		flow					{}
-20	1893456000000000000	0	0	19	0	echo		first					12
-21	1893456000000000000	0	0	19	0	echo		second				{"delay":3600000000000}	13
-22	1893456000000000000	0	0	19	0	reader		third					null
-24	1893456000000000000	0	0	0	0	echo							15
+4	1893456000000000000	0	0	0	0	long							null
+5	1893456000000000000	0	0	0	0	flaky						{"backoff":{"cap":3600000000000,"factor":2.0,"first":1800000000000,"jitter":0.2},"max_attempts":2}	null
+7	1893456000000000000	0	0	0	0	reader							null
+9	1893456000000000000	0	0	0	0	echo				order-2		{"at":1893463200000000000,"unique_key":"order-2"}	7
+10	1893456000000000000	0	0	0	0	echo						{"deadline":1893628800000000000,"event":"go"}	8
+12	1893456000000000000	0	0	0	0	echo						{"concurrency_key":"one","flag":"open"}	9
+13	1893456000000000000	5	0	0	0	unknown							10
+18	1893456000000000000	0	1	0	0	workflow		flow					{}
+19	1893456000000000000	0	0	18	0	echo		first					12
+20	1893456000000000000	0	0	18	0	echo		second				{"delay":3600000000000}	13
+21	1893456000000000000	0	0	18	0	reader		third					null
+23	1893456000000000000	0	0	0	0	echo							15
 \.
 COPY format_1.kind (name, pool, description, example) FROM stdin;
 echo	jobs		null
@@ -452,21 +462,23 @@ reader	jobs		null
 sleep	jobs		null
 \.
 COPY format_1.log (id, run, size, head, tail) FROM stdin;
-5	1	18	halfway, naïvely\n	
+4	1	18	halfway, naïvely\n	
 \.
-COPY format_1.memo (id, runs, used, failures, crashes, strikes, error, event, payload, checkpoint) FROM stdin;
-6	1	1	1	0	0	not yet			
-5	0	0	0	0	0				4
+COPY format_1.memo (id, runs, used, failures, crashes, strikes, heard, shared_payload, error, event, payload, checkpoint) FROM stdin;
+5	1	1	1	0	0	0	0	not yet			
+4	0	0	0	0	0	0	0				4
 \.
 COPY format_1.node (id, pid, started, lease, beats, beat_at, host, version) FROM stdin;
-1	7768	1893456000000000000	15000000000	1	1893456000000000000	vm	0.1.0
+1	27222	1893456000000000000	15000000000	1	1893456000000000000	vm	0.1.0
 \.
 COPY format_1.outcome (id, state, reason, attempt, run, node, started, finished, children, progress, error, files, value, result) FROM stdin;
 1	3	0	1	1	1	1893456000000000000	1893456000000000000	0					{"text":"żółć"}
 2	4	1	1	1	1	1893456000000000000	1893456000000000000	0		boom			
 3	5	4	0	0	0	0	1893456000000000000	0					
-20	3	0	1	1	1	1893456000000000000	1893456000000000000	0					12
-24	3	0	1	1	1	1893456000000000000	1893456000000000000	0					15
+19	3	0	1	1	1	1893456000000000000	1893456000000000000	0					12
+23	3	0	1	1	1	1893456000000000000	1893456000000000000	0					15
+\.
+COPY format_1.payload (id, body) FROM stdin;
 \.
 COPY format_1.pool (name, declared, tuned, paused, resized, concurrency, rate, period) FROM stdin;
 default	2	0	0	0	0	0	0
@@ -475,13 +487,13 @@ jobs	32	1	0	0	20	0	1000000000
 COPY format_1.rate_use (pool, at, count) FROM stdin;
 \.
 COPY format_1.ready (last_id, first_id, rank, since, lane) FROM stdin;
-14	14	-5	1893456000000000000	unknown
+13	13	-5	1893456000000000000	unknown
 \.
 COPY format_1.receipt (name, created, fingerprint, ids) FROM stdin;
-request	1893456000000000000	same	24
+request	1893456000000000000	same	23
 \.
 COPY format_1.run (id, node, attempt, started, on_crash, pool, progress, value) FROM stdin;
-5	1	1	1893456000000000000	0	jobs	{"done":4,"heartbeat":1893456000000000000,"last_item":"row 4","percent":40.0,"total":10}	
+4	1	1	1893456000000000000	0	jobs	{"done":4,"heartbeat":1893456000000000000,"last_item":"row 4","percent":40.0,"total":10}	
 \.
 COPY format_1.setting (name, value) FROM stdin;
 last_removed	0
@@ -495,42 +507,42 @@ event:go	listener
 COPY format_1.stop (id, reason) FROM stdin;
 \.
 COPY format_1.tally (kind, pool, shard, waiting, queued, running, succeeded, failed, cancelled, all_succeeded, all_failed, all_cancelled, attempts, waited, ran) FROM stdin;
-echo		7782	4	0	0	3	0	1	3	0	1	3	0	130
-fail		7782	0	0	0	0	1	0	0	1	0	1	0	94
-flaky		7782	1	0	0	0	0	0	0	0	0	1	0	77
-long		7782	0	0	1	0	0	0	0	0	0	0	0	0
-unknown		7782	0	1	0	0	0	0	0	0	0	0	0	0
-reader		7782	2	0	0	0	0	0	0	0	0	0	0	0
-workflow		7782	1	0	0	0	0	0	0	0	0	0	0	0
+long		27236	0	0	1	0	0	0	0	0	0	0	0	0
+fail		27236	0	0	0	0	1	0	0	1	0	1	0	117
+echo		27236	4	0	0	3	0	1	3	0	1	3	0	73
+flaky		27236	1	0	0	0	0	0	0	0	0	1	0	74
+unknown		27236	0	1	0	0	0	0	0	0	0	0	0	0
+reader		27236	2	0	0	0	0	0	0	0	0	0	0	0
+workflow		27236	1	0	0	0	0	0	0	0	0	0	0	0
 \.
 COPY format_1.taskwell (format, identity) FROM stdin;
-1	5867927659880708566
+1	7202713656162545779
 \.
 COPY format_1.tie (name, id) FROM stdin;
-fopen	13
+fopen	12
 \.
 COPY format_1.triggers (name, wake, paused, backlogged, bound, rests, defined, reached, next_at, rest_until, resumed, firings, lived, kind, schedule, options, args) FROM stdin;
 nightly	1893463200000000000	0	0	0	0	1893456000000000000	1893456000000000000	1893463200000000000	0	0	0		echo	0 3 * * * in Europe/Warsaw		16
 listener	0	1	0	0	0	1893456000000000000	0	0	0	0	0		echo		{"on_event":["go"]}	17
 \.
 COPY format_1.unique_key (name, id) FROM stdin;
-order-2	10
+order-2	9
 \.
 COPY format_1.wait (id, wake, due, since, rank, fresh, event, fire_on, flag, gate, slot) FROM stdin;
-6	1893457522163233838	1893457522163233838	1893456000000000000	0	0					
-8	0	0	0	0	0					
-10	1893463200000000000	1893463200000000000	0	0	0					
-11	0	0	0	0	0	go				
-13	0	0	0	0	0			open		
-19	0	0	0	0	0					
-21	1893459600000000000	1893459600000000000	1893456000000000000	0	0					
-22	0	0	0	0	0					
+5	1893457688193737550	1893457688193737550	1893456000000000000	0	0					
+7	0	0	0	0	0					
+9	1893463200000000000	1893463200000000000	0	0	0					
+10	0	0	0	0	0	go				
+12	0	0	0	0	0			open		
+18	0	0	0	0	0					
+20	1893459600000000000	1893459600000000000	1893456000000000000	0	0					
+21	0	0	0	0	0					
 \.
 COPY format_1.writer (id, commits, fenced, used) FROM stdin;
-8740318594415871087	1	f	2027-01-04 11:44:30.976379+00
-8026296675955276103	27	f	2027-01-04 11:44:31.019909+00
+1365761866917909815	1	f	2027-01-04 12:11:25.965837+00
+5193811487188327207	25	f	2027-01-04 12:11:25.98625+00
 \.
-SELECT pg_catalog.setval('format_1.job_id', 24, true);
+SELECT pg_catalog.setval('format_1.job_id', 23, true);
 ALTER TABLE ONLY format_1.attempt
     ADD CONSTRAINT attempt_pkey PRIMARY KEY (id, run);
 ALTER TABLE ONLY format_1.claim
@@ -557,6 +569,8 @@ ALTER TABLE ONLY format_1.node
     ADD CONSTRAINT node_pkey PRIMARY KEY (id);
 ALTER TABLE ONLY format_1.outcome
     ADD CONSTRAINT outcome_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY format_1.payload
+    ADD CONSTRAINT payload_pkey PRIMARY KEY (id);
 ALTER TABLE ONLY format_1.pool
     ADD CONSTRAINT pool_pkey PRIMARY KEY (name);
 ALTER TABLE ONLY format_1.rate_use
@@ -594,6 +608,7 @@ CREATE INDEX job_owner ON format_1.job USING btree (owner, id) WHERE (owner <> '
 CREATE INDEX job_parent ON format_1.job USING btree (parent, id) WHERE (parent <> 0);
 CREATE INDEX job_trigger ON format_1.job USING btree (trigger_name, id) WHERE (trigger_name <> ''::text);
 CREATE INDEX job_workflow ON format_1.job USING btree (workflow, id) WHERE (workflow <> 0);
+CREATE INDEX memo_payload ON format_1.memo USING btree (shared_payload) WHERE (shared_payload <> 0);
 CREATE INDEX outcome_unhappy ON format_1.outcome USING btree (state, id) WHERE (state <> 3);
 CREATE INDEX pool_tuned ON format_1.pool USING btree (tuned) WHERE (tuned <> 0);
 CREATE INDEX ready_order ON format_1.ready USING btree (lane, rank, last_id) WHERE (lane <> ''::text);
@@ -606,5 +621,6 @@ CREATE INDEX wait_event ON format_1.wait USING btree (event) WHERE (event <> '':
 CREATE INDEX wait_fire_on ON format_1.wait USING btree (fire_on) WHERE (fire_on <> ''::text);
 CREATE INDEX wait_flag ON format_1.wait USING btree (flag) WHERE (flag <> ''::text);
 CREATE INDEX wait_gate ON format_1.wait USING btree (gate, id) WHERE (gate <> ''::text);
+CREATE INDEX wait_since ON format_1.wait USING btree (since) WHERE (since <> 0);
 CREATE INDEX wait_slot ON format_1.wait USING btree (slot, rank, id) WHERE (slot <> ''::text);
 CREATE INDEX wait_wake ON format_1.wait USING btree (wake) WHERE (wake <> 0);
