@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdio>
+#include <ctime>
 #include <filesystem>
 #include <fstream>
 #include <map>
@@ -149,37 +150,51 @@ void stream_memory(const std::string& folder) {
               resident_megabytes() - before);
 }
 
+struct Drain {
+  double jobs_per_second;
+  /// Of the whole process, with the clients. Other work on the machine disturbs this less.
+  double processor_seconds;
+};
+
 /// The drain is long enough to cover the two seconds between a crowd's updates.
-double jobs_per_second(const std::string& folder, const Crowd& crowd) {
+Drain drain_beside(const std::string& folder, const Crowd& crowd) {
   constexpr int millions = 2;
   Service service{folder};
   std::vector<tw::JobRequest> owned;
+  owned.reserve(1000);
   for (int member = 0; member < 1000; ++member)
     owned.push_back({"twice", 21, {.delay = 1h, .owner = std::to_string(member)}});
   service.jobs.enqueue_all(owned);
   for (int i = 0; i < millions; ++i) service.jobs.enqueue_many(twice, std::vector<int>(1'000'000, 21));
   const bench::Audience audience{service.server.port(), crowd.size, crowd.ask};
-  return millions * 1e9 / milliseconds([&] {
-           service.jobs.start();
-           service.drain();
-         });
+  const std::clock_t began = std::clock();
+  const double time = milliseconds([&] {
+    service.jobs.start();
+    service.drain();
+  });
+  return {millions * 1e9 / time, static_cast<double>(std::clock() - began) / CLOCKS_PER_SEC};
 }
 
 void streams(const std::string& folder) {
   stream_memory(folder);
   std::array<std::vector<double>, crowds.size()> rates;
+  std::array<std::vector<double>, crowds.size()> times;
   for (int round = 0; round < 3; ++round) {
     for (std::size_t i = 0; i < crowds.size(); ++i) {
       const std::filesystem::path stores = std::filesystem::path{folder} / "drain";
       std::filesystem::create_directory(stores);
-      rates[i].push_back(jobs_per_second(stores, crowds[i]));
+      const Drain drain = drain_beside(stores, crowds[i]);
+      rates[i].push_back(drain.jobs_per_second);
+      times[i].push_back(drain.processor_seconds);
       std::filesystem::remove_all(stores);
     }
   }
-  std::printf("Jobs a second beside 1,000 streams, median of 3, and what they cost. Target: under 10%%.\n");
+  std::printf("Draining beside 1,000 streams, median of 3. Target: they cost under 10%%.\n");
+  std::printf("%-26s %9s %6s %12s %6s\n", "", "jobs/s", "cost", "processor s", "cost");
   for (std::size_t i = 0; i < crowds.size(); ++i) {
-    std::printf("%-26s %9.0f %5.1f%%\n", crowds[i].name, median(rates[i]),
-                100 * (1 - median(rates[i]) / median(rates[0])));
+    std::printf("%-26s %9.0f %5.1f%% %12.2f %5.1f%%\n", crowds[i].name, median(rates[i]),
+                100 * (1 - median(rates[i]) / median(rates[0])), median(times[i]),
+                100 * (1 - median(times[0]) / median(times[i])));
   }
 }
 

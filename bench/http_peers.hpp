@@ -61,6 +61,8 @@ class Client {
 /// Event streams that a thread reads and discards.
 class Audience {
  public:
+  Audience(int port, int streams, const std::string& path)
+      : Audience(port, streams, [&](int /*number*/) { return request(path); }) {}
   /// `request` is given the number of each stream.
   Audience(int port, int streams, const std::function<std::string(int)>& request);
   [[nodiscard]] std::size_t bytes() const { return bytes_; }
