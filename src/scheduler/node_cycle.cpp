@@ -104,6 +104,7 @@ void Node::give_back(store::Transaction& tx, const model::Ids& ids) {
     if (found != held_.end() && found->second->load != nullptr) found->second->withdraw();
   }
   lock.unlock();
+  if (tx.effects.new_orders) staged_.orders = store::read_orders(tx, staged_.node);
   report(tx, reports_.size());
   lock.lock();
   model::Ids held = holdings();
