@@ -69,7 +69,7 @@ Json conclude(const Exit& exit, const std::filesystem::path& result_file, std::s
 /// Runs the child with its output and progress going to `ctx`.
 Exit watch(Context& ctx, const Command& command, Launch launch) {
   const std::stop_token stop = ctx.stop_token();
-  OutputReader output{[&ctx](std::string_view lines) { ctx.log(lines); },
+  OutputReader output{[&ctx](std::string_view lines) { ctx.log(std::string{lines} + '\n'); },
                       [&](const ProgressLine& progress) {
                         // Late in a stop these calls throw, which would cut the command's own grace short.
                         if (stop.stop_requested()) return;

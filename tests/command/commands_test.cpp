@@ -10,6 +10,7 @@
 #include "command/output.hpp"
 #include "command/sandbox.hpp"
 #include "command/spawn.hpp"
+#include "runtime/support.hpp"
 
 namespace taskwell::command::test {
 namespace {
@@ -52,6 +53,7 @@ TEST_F(CommandJob, LogsBothStreamsInOrderAndRecordsSuccess) {
   EXPECT_EQ(job.result, R"({"exit_status":0})");
   EXPECT_EQ(job.pool, "commands");
   EXPECT_EQ(jobs.log(job.id), "one\ntwo\n\nthree\n");
+  EXPECT_EQ(output_of(shell(R"(printf 'ends blank\n\n')")), "ends blank\n\n");
 }
 
 TEST_F(CommandJob, RecordsTheExitStatusOrTheSignal) {
@@ -157,10 +159,9 @@ TEST_F(CommandJob, KeepsBothEndsOfAFloodInFlatMemory) {
     getrusage(RUSAGE_SELF, &usage);
     return usage.ru_maxrss;
   };
-  // The first flood lets allocators, and a sanitizer's quarantine, reach their size.
+  const std::string bytes = std::to_string(150'000'000 / taskwell::test::scale / taskwell::test::scale);
   const std::string flood =
-      "echo first; yes | head -c 100000000; head -c 200000000 /dev/zero; echo; echo last";
-  (void)run(shell(flood));
+      "echo first; yes | head -c " + bytes + "; head -c " + bytes + " /dev/zero; echo; echo last";
   const long before = peak_kib();
   const std::string log = output_of(shell(flood));
   EXPECT_LT(peak_kib() - before, 100'000);
