@@ -25,6 +25,7 @@ class alignas(cache_line) Lane {
       reserve(count + 1);
     }
     at(count) = node;
+    prefetch_to_write(&at(count + write_ahead));  // A worker has read that part of the ring.
     set_size(count + 1);
   }
 
@@ -79,6 +80,7 @@ class alignas(cache_line) Lane {
 
  private:
   static constexpr std::size_t lookahead = 8;
+  static constexpr std::size_t write_ahead = 32;
   static constexpr std::size_t kept_capacity = 1U << 14U;
 
   Node*& at(std::size_t index) noexcept { return ring_[(head_ + index) & (capacity_ - 1)]; }

@@ -27,9 +27,11 @@ constexpr std::size_t largest_cached = 0;  // Reused blocks would hide faults fr
 constexpr std::size_t largest_cached = Depot::largest;
 #endif
 
-constexpr std::uint32_t shelf_capacity = 256;
-constexpr std::uint32_t transfer = shelf_capacity / 2;
-constexpr std::uint32_t prefetch_distance = 8;
+/// A trip to the Depot costs several cache misses, so a shelf that makes many doubles, up to this size.
+constexpr std::uint32_t first_capacity = 256;
+constexpr std::uint32_t trips_to_grow = 16;
+constexpr std::size_t most_shelf_bytes = 256 * 1024;
+constexpr std::uint32_t prefetch_distance = 32;
 constexpr std::int64_t credit_step = 1 << 20;
 
 std::size_t shelf_for(std::size_t bytes) { return (bytes + Depot::step - 1) / Depot::step; }
@@ -56,21 +58,28 @@ bool open_cache() noexcept {
   return true;
 }
 
-bool open_shelf(ThreadCache::Shelf& shelf) noexcept {
-  if (shelf.blocks == nullptr && open_cache()) {
-    shelf.blocks = new (std::nothrow) void*[shelf_capacity];
-    if (shelf.blocks != nullptr) shelf.capacity = shelf_capacity;
+/// Called for each trip to the Depot. Returns false when the thread can have no shelf.
+bool prepare_shelf(ThreadCache::Shelf& shelf, std::size_t block_size) noexcept {
+  const std::uint32_t capacity = std::max(first_capacity, 2 * shelf.capacity);
+  const bool grow = shelf.blocks == nullptr
+                        ? open_cache()
+                        : ++shelf.trips >= trips_to_grow && capacity * block_size <= most_shelf_bytes;
+  if (void** const blocks = grow ? new (std::nothrow) void*[capacity] : nullptr) {
+    std::copy_n(shelf.blocks, shelf.count, blocks);
+    delete[] shelf.blocks;
+    shelf = {.blocks = blocks, .count = shelf.count, .capacity = capacity};
   }
   return shelf.blocks != nullptr;
 }
 
 [[gnu::noinline]] void* restock(std::size_t index) {
   ThreadCache::Shelf& shelf = thread_cache.shelves.at(index);
-  if (!open_shelf(shelf)) {
+  if (!prepare_shelf(shelf, index * Depot::step)) {
     void* block = nullptr;
     Depot::get().take(index * Depot::step, {&block, 1});
     return block;
   }
+  const std::uint32_t transfer = shelf.capacity / 2;
   Depot::get().take(index * Depot::step, {shelf.blocks, transfer});
   shelf.count = transfer - 1;
   for (std::uint32_t i = 0; i < prefetch_distance; ++i) prefetch_to_write(shelf.blocks[shelf.count - i]);
@@ -79,8 +88,9 @@ bool open_shelf(ThreadCache::Shelf& shelf) noexcept {
 
 [[gnu::noinline]] void overflow(std::size_t index, void* block) noexcept {
   ThreadCache::Shelf& shelf = thread_cache.shelves.at(index);
-  if (!open_shelf(shelf)) return Depot::get().give({&block, 1});
+  if (!prepare_shelf(shelf, index * Depot::step)) return Depot::get().give({&block, 1});
   if (shelf.count == shelf.capacity) {
+    const std::uint32_t transfer = shelf.capacity / 2;
     // The older half goes, so that no block stays behind for long and keeps its page from being reused.
     Depot::get().give({shelf.blocks, transfer});
     shelf.count = static_cast<std::uint32_t>(std::copy_n(shelf.blocks + transfer, transfer, shelf.blocks) -

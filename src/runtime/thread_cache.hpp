@@ -20,6 +20,8 @@ struct ThreadCache {
     void** blocks;
     std::uint32_t count;
     std::uint32_t capacity;
+    /// To the Depot, since it last grew.
+    std::uint32_t trips;
   };
 
   /// References to `pool` that are counted there, and that this thread may hand out or take back freely.
