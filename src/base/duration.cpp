@@ -60,9 +60,8 @@ Duration parse_duration(std::string_view text) {
   do {
     const std::string_view number = take(rest, "0123456789.");
     long double count = 0;
-    const char* const end = number.data() + number.size();
-    const auto [stop, error] = std::from_chars(number.data(), end, count);
-    if (error != std::errc{} || stop != end) refuse(text, "write it like 90s, 1h30m or 2 hours");
+    const auto [stop, error] = std::from_chars(number.data(), number.data() + number.size(), count);
+    if (error != std::errc{} || stop != rest.data()) refuse(text, "write it like 90s, 1h30m or 2 hours");
     take(rest, " \t");
     const long double part = count * unit_length(take(rest, "abcdefghijklmnopqrstuvwxyz"), text).count();
     if (part > static_cast<long double>((longest - total).count())) refuse(text, "the limit is 100 years");

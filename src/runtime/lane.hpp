@@ -25,7 +25,8 @@ class alignas(cache_line) Lane {
       reserve(count + 1);
     }
     at(count) = node;
-    prefetch_to_write(&at(count + write_ahead));  // A worker has read that part of the ring.
+    // A worker has read that part of the ring.
+    prefetch_to_write(static_cast<const void*>(&at(count + write_ahead)));
     set_size(count + 1);
   }
 
