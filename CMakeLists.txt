@@ -8,7 +8,7 @@ option(TASKWELL_INSTALL "Add Taskwell to cmake --install" ${PROJECT_IS_TOP_LEVEL
 option(TASKWELL_TESTS "Build the tests and examples" OFF)
 option(TASKWELL_BENCHMARKS "Build the benchmarks" OFF)
 option(TASKWELL_UNITY "Compile several files at a time, which is much quicker" ON)
-option(TASKWELL_STRICT "Treat compiler warnings as errors" OFF)
+option(TASKWELL_STRICT "Turn on compiler warnings, as errors with GCC 12 and Clang 19" OFF)
 
 if(PROJECT_IS_TOP_LEVEL)
   set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)

@@ -19,9 +19,14 @@ function(taskwell_settings target)
     PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
     PRIVATE ${PROJECT_SOURCE_DIR}/src)
   if(TASKWELL_STRICT)
+    # Another compiler's new warning must not stop a user's build.
+    set(fatal "")
+    if("${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}" MATCHES "^(GNU 12|Clang 19)[.]")
+      set(fatal -Werror)
+    endif()
     # GCC 12 sees overlapping copies in plain std::string code where there are none, and Clang 19 objects
     # to the insides of GCC 12's std::stable_sort.
-    target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Werror
+    target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic ${fatal}
       -Wno-missing-field-initializers $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>
       $<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
   endif()
