@@ -206,6 +206,24 @@ double cost(const Store& store, const Shape& shape, int count) {
   return 1e6 / rate;
 }
 
+/// Each of these calls is one transaction, during which other writers wait.
+void largest_workflow(const Store& store) {
+  Cluster cluster{store, 1};
+  Node& node = cluster.workers.front();
+  tw::JobId chain;
+  const auto timed = [](const char* name, const std::function<void()>& call) {
+    const tw::SteadyTime start = now();
+    call();
+    fmt::print("  {} {:.1f} s", name, seconds_since(start));
+  };
+  fmt::print("a chain of 200,000 steps:");
+  timed("enqueue", [&] { chain = layers({node, node.jobs, 200'000}, 1); });
+  timed("cancel", [&] { require(node.jobs.cancel(chain), "it is cancelled"); });
+  timed("retry", [&] { require(node.jobs.retry(chain), "it is retried"); });
+  timed("remove", [&] { require(node.jobs.remove(chain), "it is removed"); });
+  fmt::print("\n");
+}
+
 void run(const Choice& wanted) {
   const Store store = store_to_try();
   fmt::print("{:<22}{:>8}{:>12}{:>16}\n", store.name, "jobs", "µs a job", "at ten times");
@@ -215,6 +233,7 @@ void run(const Choice& wanted) {
     const double large = median_of([&] { return cost(store, shape, 10 * shape.count); });
     fmt::print("{:<22}{:>8}{:>12.1f}{:>16.1f}\n", shape.name, shape.count, small, large);
   }
+  if (wanted("largest-workflow")) largest_workflow(store);
   fmt::print("at most {} MB of memory\n", process_status("VmHWM") / 1024);
 }
 

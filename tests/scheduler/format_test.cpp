@@ -1,5 +1,5 @@
 // Stores that earlier versions wrote, kept in formats/, open whole and carry on. Those files never change.
-// A new format adds its own: see DISABLED_Freeze.
+// To add those of a new format, run this once on each store with TASKWELL_FREEZE set.
 
 #include <algorithm>
 #include <cstdlib>
@@ -12,17 +12,6 @@ namespace {
 
 class Formats : public SchedulerTest, public ::testing::WithParamInterface<std::size_t> {
  protected:
-  /// Without its extension.
-  static std::string frozen(std::size_t format) {
-    return "tests/scheduler/formats/" + std::to_string(format);
-  }
-
-  /// A dump names its schema, so this must be the same each time.
-  void use_schema_of(std::size_t format) {
-    node.reset();
-    place.schema = "format_" + std::to_string(format);
-  }
-
   static void shell(const std::string& command) { ASSERT_EQ(std::system(command.c_str()), 0) << command; }
 
   void equip() {
@@ -68,6 +57,19 @@ class Formats : public SchedulerTest, public ::testing::WithParamInterface<std::
     settle();
   }
 
+  void freeze(const std::string& file) {
+    restart();
+    equip();
+    fill();
+    if (on_postgres()) {
+      shell(R"(pg_dump "$TASKWELL_TEST_POSTGRES" --clean --if-exists --no-owner -n )" + place.schema +
+            R"( | grep -Ev '^(--|$|\\(un)?restrict)' >)" + file);
+    } else {
+      shell("sqlite3 " + place.store + " \"VACUUM INTO '" + file + "'\"");
+    }
+    node.reset();
+  }
+
   /// Of the nth job made, counting from 1.
   JobId id(std::size_t nth) {
     const std::vector<JobSummary> newest_first = jobs().list().jobs;
@@ -82,13 +84,16 @@ class Formats : public SchedulerTest, public ::testing::WithParamInterface<std::
 };
 
 TEST_P(Formats, OpensWholeAndCarriesOn) {
-  use_schema_of(GetParam());
+  const std::string format = std::to_string(GetParam());
+  const std::string file = "tests/scheduler/formats/" + format + (on_postgres() ? ".sql" : ".db");
+  node.reset();
+  // A dump names its schema.
+  place.schema = "format_" + format;
+  if (std::getenv("TASKWELL_FREEZE") != nullptr && !std::filesystem::exists(file)) freeze(file);
   if (on_postgres()) {
-    shell(R"(psql "$TASKWELL_TEST_POSTGRES" -Xq -v ON_ERROR_STOP=1 -o /dev/null -f )" + frozen(GetParam()) +
-          ".sql");
+    shell(R"(psql "$TASKWELL_TEST_POSTGRES" -Xq -v ON_ERROR_STOP=1 -o /dev/null -f )" + file);
   } else {
-    std::filesystem::copy_file(frozen(GetParam()) + ".db", place.store,
-                               std::filesystem::copy_options::overwrite_existing);
+    std::filesystem::copy_file(file, place.store, std::filesystem::copy_options::overwrite_existing);
   }
   reopen();
   EXPECT_EQ(statuses(),
@@ -128,22 +133,6 @@ TEST_P(Formats, OpensWholeAndCarriesOn) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Each, Formats, ::testing::Range<std::size_t>(1, store::migrations().size() + 1));
-
-// Saves today's format. Run it once on each store, with --gtest_also_run_disabled_tests.
-TEST_P(Formats, DISABLED_Freeze) {
-  const std::string file = frozen(GetParam()) + (on_postgres() ? ".sql" : ".db");
-  if (std::filesystem::exists(file)) GTEST_SKIP() << file << " is frozen";
-  use_schema_of(GetParam());
-  restart();
-  equip();
-  fill();
-  if (on_postgres()) {
-    shell(R"(pg_dump "$TASKWELL_TEST_POSTGRES" --clean --if-exists --no-owner -n )" + place.schema +
-          R"( | grep -Ev '^(--|$|\\(un)?restrict)' >)" + file);
-  } else {
-    shell("sqlite3 " + place.store + " \"VACUUM INTO '" + file + "'\"");
-  }
-}
 
 }  // namespace
 }  // namespace taskwell::test

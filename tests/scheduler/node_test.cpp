@@ -93,6 +93,25 @@ TEST_F(Nodes, ASilentJobOutlivesTenLeases) {
   EXPECT_EQ(starts, 1);
 }
 
+TEST_F(Nodes, TheLeaseIsRenewedWhileEveryWorkerSpins) {
+  std::atomic<bool> release{false};
+  const auto spin = [&] {
+    ++starts;
+    while (!release) std::this_thread::yield();
+  };
+  handle("spin", [&](Context&, const Json&) { return spin(), Json{}; }, {.pool = runtime().default_pool()});
+  const auto workers = static_cast<int>(runtime().default_pool().limit());
+  const auto spinning = node->add_many("spin", workers);
+  EXPECT_TRUE(eventually([&] { return starts == workers; }));
+  for (int beat = 0; beat < 20; ++beat) {
+    clock->advance(lease / 2);
+    EXPECT_TRUE(eventually([&] { return jobs().nodes().at(0).heartbeat_at == clock->now(); }));
+  }
+  release = true;
+  for (const Job<Json>& job : spinning) result_of(job);
+  EXPECT_EQ(starts, workers);
+}
+
 TEST_F(Nodes, AFrozenOneLosesItsJobAndCannotWriteAfterwards) {
   Node frozen{place, std::make_shared<testing::ManualClock>()};
   Promise<void> thaw;
