@@ -203,7 +203,8 @@ TEST_F(Cli, EnqueueDrawsAWorkflowsStepsAndNoBarForAJobThatReportsNothing) {
                 wait_for_go + "'''");
   const auto server = serve();
   const std::string told = taskwell({"enqueue", "plain", "--wait"}).err;
-  EXPECT_TRUE(told.starts_with("taskwell: job 1 (plain) succeeded")) << told;
+  EXPECT_TRUE(has(told, "job 1 (plain) succeeded"));
+  EXPECT_FALSE(has('\n' + told, "\n0")) << told;
   const auto waiter = start({"taskwell", "enqueue", "flow", "--wait"});
   waiter->await_message("|50% 1/2");
   box.write("go", "");
