@@ -5,6 +5,7 @@
 #include "model/limits.hpp"
 #include "model/stored_text.hpp"
 #include "scheduler/engine.hpp"
+#include "scheduler/typos.hpp"
 
 namespace taskwell {
 namespace {
@@ -241,11 +242,17 @@ Job<void> Scheduler::enqueue(const Workflow& workflow, const JobOptions& options
 void Scheduler::validate(std::string_view kind, const Json& args) const {
   engine_->intake.check_kind(kind);
   const node::HandlerPtr handler = engine_->catalog.handler(kind);
+  if (!handler) return;
+  const std::string invalid = "invalid arguments for " + in_quotes(kind) + ": ";
+  const Json example = detail::read_json(handler->example);
+  const std::string misspelling = node::misspelt_field(args, example);
   try {
-    if (handler) handler->check(detail::encode(args));
+    handler->check(detail::encode(args));
   } catch (const detail::BadPayload& bad) {
-    throw InvalidArgument{"invalid arguments for " + in_quotes(kind) + ": " + bad.message};
+    if (misspelling.empty())
+      throw InvalidArgument{invalid + bad.message + node::mistyped_field(args, example)};
   }
+  if (!misspelling.empty()) throw InvalidArgument{invalid + misspelling};
 }
 
 Tracker Scheduler::track(const std::string& name, const TrackOptions& options) {

@@ -112,6 +112,13 @@ TEST_F(Jobs, UnreadableArgumentsFailOneJobWithoutRetries) {
   EXPECT_EQ(result_of(good), 2);
   EXPECT_THROW(jobs().validate("sum", {{"a", -1}, {"b", 0}}), InvalidArgument);
   EXPECT_HAS(thrown<InvalidArgument>([&] { jobs().validate("sun", {}); }), R"(did you mean "sum")");
+  jobs().handle(AnyKind{"report"}, [](Context&, const Json& args) { return args; },
+                {.example = Json{{"pages", 1}}});
+  EXPECT_HAS(thrown<InvalidArgument>([&] { jobs().validate("report", {{"pagez", 3}}); }),
+             R"(did you mean "pages")");
+  EXPECT_NO_THROW(jobs().validate("report", {{"colour", true}}));
+  EXPECT_HAS(thrown<InvalidArgument>([&] { jobs().validate("sum", {{"a", 1}, {"b", "two"}}); }),
+             R"(the field "b")");
 }
 
 TEST_F(Jobs, AKindThatNobodyHandlesIsLeftAlone) {
