@@ -48,6 +48,7 @@ void declare_command(Scheduler& jobs, const CommandKind& kind, CommandHandler ha
                      std::string description) {
   KindOptions<Json> options = options_of(handler.declared_args, std::move(description));
   options.pool = kind.pool;
+  options.priority = kind.priority;
   options.timeout = kind.timeout;
   options.max_attempts = kind.max_attempts;
   options.backoff = kind.backoff;
@@ -121,11 +122,12 @@ void Deployment::declare_workflow(const JobDefinition& job) {
     const Json args = with_defaults(job.args, given);
     Workflow workflow{job.name};
     for (const StepDefinition& step : job.steps) {
-      workflow.step(step.name, AnyKind{step.kind.name}, args, step.after, {.priority = step.kind.priority});
+      workflow.step(step.name, AnyKind{step.kind.name}, args, step.after);
     }
     return workflow;
   };
   KindOptions<Json> options = options_of(job.args, job.description);
+  options.priority = job.kind.priority;
   options.check = command_options(options).check;
   jobs_.handle_workflow(Kind<Json, void>{job.name}, plan, std::move(options));
 }

@@ -87,7 +87,8 @@ store::Declarations Catalog::declarations(bool with_kinds) const {
     declared.kinds.push_back({.name = kind,
                               .description = handler->description,
                               .example = handler->example,
-                              .pool = handler->pool});
+                              .pool = handler->pool,
+                              .priority = handler->priority});
   }
   return declared;
 }

@@ -12,6 +12,14 @@ void Intake::check(const model::Spec& spec) {
   if (!spec.options.pool.text.empty()) check_pool(spec.options.pool.text);
 }
 
+int Intake::priority_of(const model::Spec& spec) {
+  if (spec.options.priority != 0 || spec.role != JobRole::job) return spec.options.priority;
+  if (const HandlerPtr handler = engine_.catalog.handler(spec.kind)) return handler->priority;
+  const std::scoped_lock lock{mutex_};
+  const auto declared = kinds_.find(spec.kind);
+  return declared == kinds_.end() ? 0 : declared->second;
+}
+
 bool Intake::gated(const model::Spec& spec) const {
   const HandlerPtr handler = engine_.catalog.handler(spec.kind);
   return handler && handler->ready && spec.role == JobRole::job;
@@ -20,6 +28,7 @@ bool Intake::gated(const model::Spec& spec) const {
 model::SpecPtr Intake::spec(std::string_view kind, const JobOptions& options, JobRole role) {
   auto spec = std::make_shared<model::Spec>(model::Spec{std::string{kind}, role, options});
   check(*spec);
+  spec->options.priority = priority_of(*spec);
   return spec;
 }
 
@@ -47,6 +56,8 @@ std::vector<model::NewJob> Intake::steps(const std::vector<detail::Step>& steps)
     check(*job.spec);
     model::check_size("the arguments", job.args.size(), engine_.options.max_payload);
     job.gated = gated(*job.spec);
+    if (priority_of(*job.spec) != job.spec->options.priority)
+      job.spec = spec(job.spec->kind, job.spec->options);
   }
   return jobs;
 }
@@ -61,12 +72,16 @@ void Intake::check_kind(std::string_view kind) {
   if (engine_.catalog.handler(kind)) return;
   model::check_name("the kind", kind);
   std::unique_lock lock{mutex_};
-  if (kinds_.contains(kind)) return;
+  if (kinds_.contains(kind) && real_now() - kinds_read_at_ < std::chrono::seconds{1}) return;
   lock.unlock();
-  std::vector<std::string> known = engine_.read(store::declared_kinds);
+  auto declared = engine_.read(store::declared_kinds);
   lock.lock();
-  kinds_.insert(known.begin(), known.end());
+  kinds_ = std::move(declared);
+  kinds_read_at_ = real_now();
   if (kinds_.contains(kind)) return;
+  std::vector<std::string> known;
+  known.reserve(kinds_.size());
+  for (const auto& [name, priority] : kinds_) known.push_back(name);
   for (const HandlerPtr& handler : engine_.catalog.handlers()) known.push_back(handler->kind);
   throw InvalidArgument{"unknown kind " + in_quotes(kind) + did_you_mean(kind, known)};
 }

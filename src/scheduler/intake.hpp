@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <mutex>
 #include <set>
 #include <string>
@@ -35,12 +36,14 @@ class Intake {
 
  private:
   void check(const model::Spec& spec);
+  [[nodiscard]] int priority_of(const model::Spec& spec);
   [[nodiscard]] bool gated(const model::Spec& spec) const;
 
   detail::Engine& engine_;
   std::mutex mutex_;
-  /// Names that the store knows. It never forgets one.
-  std::set<std::string, std::less<>> kinds_;
+  /// Names that the store knows. It never forgets one, but a kind's priority may change.
+  std::map<std::string, int, std::less<>> kinds_;
+  SteadyTime kinds_read_at_;
   std::set<std::string, std::less<>> pools_;
 };
 

@@ -186,7 +186,9 @@ void Scheduler::define_trigger(const std::string& name, std::string_view kind, s
   // A schedule that this scheduler could not read back would never fire.
   if (options.schedule) (void)engine_->catalog.parse_stored(options.schedule->text());
   engine_->catalog.declare_trigger(name, options.while_declared);
-  engine_->write.write([&](Transaction& tx) { store::define_trigger(tx, name, kind, job.args, options); });
+  TriggerOptions stored = options;
+  stored.job = job.spec->options;
+  engine_->write.write([&](Transaction& tx) { store::define_trigger(tx, name, kind, job.args, stored); });
 }
 
 void Scheduler::pause_trigger(std::string_view name) {

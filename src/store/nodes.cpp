@@ -105,15 +105,17 @@ void declare(Transaction& tx, Id node, const Declarations& declarations) {
   Rows pools;
   Rows names;
   for (const KindInfo& kind : declarations.kinds) {
-    kinds.add(kind.name, kind.pool, kind.description, kind.example);
+    kinds.add(kind.name, kind.priority, kind.pool, kind.description, kind.example);
     names.add(kind_declaration(kind.name));
   }
   for (const std::string& trigger : declarations.triggers) names.add(trigger_tie(trigger));
   for (const PoolInfo& pool : declarations.pools) pools.add(pool.name, pool.limit);
   tx.send(
-      R"(INSERT INTO @kind (name, pool, description, example) SELECT * FROM {rows name, pool, description, example}
+      R"(INSERT INTO @kind (name, priority, pool, description, example)
+             SELECT * FROM {rows name, priority, pool, description, example}
              WHERE true ON CONFLICT (name) DO UPDATE
-             SET pool = excluded.pool, description = excluded.description, example = excluded.example)",
+             SET priority = excluded.priority, pool = excluded.pool,
+               description = excluded.description, example = excluded.example)",
       kinds);
   tx.send(R"(INSERT INTO @pool (name, declared) SELECT * FROM {rows name, declared} WHERE true
              ON CONFLICT (name) DO UPDATE SET declared = excluded.declared)",

@@ -119,12 +119,13 @@ Counts read_counts(Transaction& tx) {
 std::vector<KindInfo> read_kinds(Transaction& tx) {
   std::map<std::string, KindInfo> kinds;
   tx.send(
-      R"(SELECT k.name, k.pool, k.description, k.example, (SELECT count(*) FROM @declaration d WHERE d.name = 'k' || k.name)
+      R"(SELECT k.name, k.priority, k.pool, k.description, k.example,
+                (SELECT count(*) FROM @declaration d WHERE d.name = 'k' || k.name)
              FROM @kind k)",
       {}, [&](Row& row) {
         KindInfo& kind = kinds[row.next<std::string>()];
         kind.declared = true;
-        row.read(kind.pool, kind.description, kind.example, kind.nodes);
+        row.read(kind.priority, kind.pool, kind.description, kind.example, kind.nodes);
       });
   for (const Tally& tally : read_tallies(tx)) {
     add(kinds[tally.kind].counts, tally.counts);
@@ -185,7 +186,12 @@ std::vector<FlagInfo> read_flags(Transaction& tx) {
   return flags;
 }
 
-std::vector<std::string> declared_kinds(Transaction& tx) { return names(tx, "SELECT name FROM @kind"); }
+std::map<std::string, int, std::less<>> declared_kinds(Transaction& tx) {
+  std::map<std::string, int, std::less<>> kinds;
+  tx.query("SELECT name, priority FROM @kind", {},
+           [&](Row& row) { row.read(kinds[row.next<std::string>()]); });
+  return kinds;
+}
 
 std::vector<std::string> declared_pools(Transaction& tx) { return names(tx, "SELECT name FROM @pool"); }
 

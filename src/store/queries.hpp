@@ -64,7 +64,8 @@ struct Tally {
 [[nodiscard]] std::vector<PoolInfo> read_pools(Transaction& tx);
 [[nodiscard]] std::vector<NodeInfo> read_nodes(Transaction& tx);
 [[nodiscard]] std::vector<FlagInfo> read_flags(Transaction& tx);
-[[nodiscard]] std::vector<std::string> declared_kinds(Transaction& tx);
+/// With their priorities.
+[[nodiscard]] std::map<std::string, int, std::less<>> declared_kinds(Transaction& tx);
 [[nodiscard]] std::vector<std::string> declared_pools(Transaction& tx);
 /// The kinds that have jobs waiting for a predicate.
 [[nodiscard]] std::vector<std::string> gated_kinds(Transaction& tx);

@@ -108,7 +108,7 @@ CREATE TABLE @node (
   id {id}, pid {int}, started {int}, lease {int}, beats {int}, beat_at {int}, host {text}, version {text});
 -- The kinds that a live node handles and the triggers that it declares.
 CREATE TABLE @declaration (name {text}, node {int}, PRIMARY KEY (name, node)) {clustered};
-CREATE TABLE @kind (name {text} PRIMARY KEY, pool {text}, description {text}, example {text});
+CREATE TABLE @kind (name {text} PRIMARY KEY, priority {int}, pool {text}, description {text}, example {text});
 CREATE TABLE @pool (
   name {text} PRIMARY KEY, declared {int}, tuned {int}, paused {int}, resized {int},
   concurrency {int}, rate {int}, period {int}) {clustered};

@@ -135,7 +135,7 @@ void explain_queued(Transaction& tx, const std::vector<JobSummary*>& jobs) {
         job->waiting_for.push_back("its turn under the rate limit of " + named);
       }
     }
-    if (job->waiting_for.empty()) {
+    if (job->waiting_for.empty() && tx.now() - job->created_at >= std::chrono::seconds{1}) {
       job->waiting_for.push_back("its turn in the pool " + in_quotes(job->pool) +
                                  ", on a node that has that pool");
     }

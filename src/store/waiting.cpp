@@ -26,6 +26,7 @@ struct Waiter {
   Fresh fresh = Fresh::no;
   bool in_line = false;
   Id culprit = 0;
+  JobState culprit_state = JobState::waiting;
 };
 
 std::vector<Waiter> load_waiters(Transaction& tx, const Rows& ids) {
@@ -34,7 +35,9 @@ std::vector<Waiter> load_waiters(Transaction& tx, const Rows& ids) {
   tx.query(R"(SELECT {ref}, {history}, w.wake, w.fresh, w.slot <> '', w.due, w.event <> '', w.gate <> '',
                      w.flag <> '' AND NOT EXISTS (SELECT 1 FROM @flag f WHERE f.name = w.flag AND f.raised = 1),
                      (SELECT max(status) FROM @edge WHERE dependant = w.id),
-                     (SELECT prerequisite FROM @edge WHERE dependant = w.id AND status > 1 ORDER BY status DESC LIMIT 1)
+                     (SELECT prerequisite FROM @edge WHERE dependant = w.id AND status > 1 ORDER BY status DESC LIMIT 1),
+                     (SELECT state FROM @outcome WHERE id =
+                       (SELECT prerequisite FROM @edge WHERE dependant = w.id AND status > 1 ORDER BY status DESC LIMIT 1))
               FROM {rows id} CROSS JOIN @wait w CROSS JOIN @job j LEFT JOIN @memo m ON m.id = j.id
               WHERE w.id = b.id AND j.id = w.id)",
            ids, {}, [&](Row& row) {
@@ -43,7 +46,8 @@ std::vector<Waiter> load_waiters(Transaction& tx, const Rows& ids) {
              waiter.history = read_history(row);
              model::Conditions& conditions = waiter.conditions;
              row.read(waiter.wake, waiter.fresh, waiter.in_line, conditions.due, conditions.awaits_event,
-                      conditions.gated, conditions.flag_unset, conditions.edges, waiter.culprit);
+                      conditions.gated, conditions.flag_unset, conditions.edges, waiter.culprit,
+                      waiter.culprit_state);
            });
   return waiters;
 }
@@ -68,9 +72,12 @@ Ending cancelled_by_prerequisite(const Waiter& waiter) {
   const bool broken = waiter.conditions.edges == EdgeStatus::broken;
   Ending end = stopped(waiter.job, JobState::waiting, broken ? Reason::prerequisite : Reason::not_needed,
                        waiter.history);
-  end.error = broken
-                  ? fmt::format("its prerequisite, job {}, failed, was cancelled or is gone", waiter.culprit)
-                  : fmt::format("it was not needed after job {}", waiter.culprit);
+  const JobState state = waiter.culprit_state;
+  const char* const fate = state == JobState::failed      ? "failed"
+                           : state == JobState::cancelled ? "was cancelled"
+                                                          : "is gone";
+  end.error = broken ? fmt::format("its prerequisite, job {}, {}", waiter.culprit, fate)
+                     : fmt::format("it was not needed after job {}", waiter.culprit);
   return end;
 }
 
@@ -84,7 +91,9 @@ Ending workflow_ending(Transaction& tx, const Waiter& head, model::Details& deta
   model::StepEnds ends;
   std::int64_t steps = 0;
   std::optional<Instant> started;
-  tx.send(R"(SELECT o.state, o.reason, count(*), min(nullif(o.started, 0)) FROM @job j CROSS JOIN @outcome o
+  tx.send(R"(SELECT o.state, o.reason, count(*),
+               min(nullif(coalesce(CASE WHEN o.run > 1 THEN (SELECT min(a.started) FROM @attempt a WHERE a.id = j.id) END, o.started), 0))
+             FROM @job j CROSS JOIN @outcome o
              WHERE j.workflow = $1 AND j.workflow <> 0 AND o.id = j.id GROUP BY o.state, o.reason)",
           {head.job.id}, [&](Row& row) {
             const auto state = row.next<JobState>();

@@ -26,6 +26,19 @@ TEST_F(Combination, AKeyStaysTakenWhileAReplacedJobRuns) {
   pass(5min);
 }
 
+TEST_F(Combination, AKindsPriorityIsItsJobsDefault) {
+  handle("urgent", [](Context&, const Json& args) { return args; }, {.priority = 7});
+  EXPECT_EQ(add("urgent").info().priority, 7);
+  EXPECT_EQ(add("urgent", 1, {.priority = -1}).info().priority, -1);
+  const JobId run = jobs().enqueue(Workflow{"w"}.step("a", AnyKind{"urgent"}, 1));
+  EXPECT_EQ(jobs().get(step_of(run, "a")).priority, 7);
+  define({}, "urgent");
+  EXPECT_EQ(jobs().get(jobs().run_trigger("t")).priority, 7);
+  Node client{place, clock};
+  client.jobs.validate("urgent", 1);
+  EXPECT_EQ(client.add("urgent").info().priority, 7);
+}
+
 TEST_F(Combination, LaunchedWorkThatSnoozesEnds) {
   const JobId id = jobs().launch("x", [] { throw Snooze{1s}; });
   pass(1h);
@@ -48,6 +61,7 @@ TEST_F(Combination, WaitingForNamesAPoolThatTasksFill) {
   pool.submit([](Context& ctx) { ctx.sleep_for(1h); });
   settle();
   const JobId id = add("echo", 1, {.pool = pool});
+  pass(1s);
   ASSERT_EQ(status(id), "queued");
   EXPECT_HAS(waiting_for(jobs().get(id)), "the pool");
 }

@@ -55,6 +55,7 @@ struct Handler {
   std::function<bool(std::string_view args)> ready;
   std::function<std::optional<Duration>(int, std::string_view)> retry;
   std::string pool;
+  int priority = 0;
   std::optional<Duration> timeout;
   int max_attempts = 1;
   Backoff backoff;

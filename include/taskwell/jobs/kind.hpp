@@ -39,6 +39,8 @@ template <class Args>
 struct KindOptions {
   /// By default "jobs", with a limit of 32.
   PoolName pool{};
+  /// For a job whose own is 0, when it is enqueued by a process that handles the kind or has validated it.
+  int priority = 0;
   /// For each attempt.
   std::optional<Duration> timeout{};
   int max_attempts = 1;

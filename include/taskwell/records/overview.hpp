@@ -44,6 +44,7 @@ struct KindInfo {
   /// JSON: example arguments, or empty.
   std::string example{};
   std::string pool{};
+  int priority = 0;
   /// Some node has had a handler for it, or has it now. False for the types of tracked work.
   bool declared = false;
   /// The live nodes that handle it.
