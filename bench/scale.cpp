@@ -216,8 +216,8 @@ void largest_workflow(const Store& store) {
     call();
     fmt::print("  {} {:.1f} s", name, seconds_since(start));
   };
-  fmt::print("a chain of 200,000 steps:");
-  timed("enqueue", [&] { chain = layers({node, node.jobs, 200'000}, 1); });
+  fmt::print("a chain of 120,000 steps:");
+  timed("enqueue", [&] { chain = layers({node, node.jobs, 120'000}, 1); });
   timed("cancel", [&] { require(node.jobs.cancel(chain), "it is cancelled"); });
   timed("retry", [&] { require(node.jobs.retry(chain), "it is retried"); });
   timed("remove", [&] { require(node.jobs.remove(chain), "it is removed"); });

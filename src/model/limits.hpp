@@ -15,7 +15,7 @@ inline constexpr std::size_t max_item_bytes = 1024;
 inline constexpr std::size_t max_report_bytes = 65536;
 inline constexpr std::size_t max_batch = 1'000'000;
 /// A call on a workflow is one transaction, which must end well within other callers' patience.
-inline constexpr std::size_t max_steps = 200'000;
+inline constexpr std::size_t max_steps = 120'000;
 /// Of one job, the last runs whose records and logs are kept.
 inline constexpr int max_runs_kept = 100;
 inline constexpr int max_nesting = 100;

@@ -100,6 +100,12 @@ TEST_F(Combination, ARetriedPlannedWorkflowTakesItsConcurrencySlotAgain) {
   EXPECT_EQ(gauge.peak(), 1);
 }
 
+TEST_F(Combination, AWorkflowOverTheLimitIsRefused) {
+  Workflow plan;
+  for (int n = 0; n <= 120'000; ++n) plan.step("step", echo, n);
+  EXPECT_HAS(thrown<LimitExceeded>([&] { jobs().enqueue(plan); }), "120000");
+}
+
 TEST_F(Combination, RunNowLeavesTheDelayOfALaterStep) {
   Workflow plan{"w"};
   plan.step("welcome", echo, 1).step("reminder", echo, 2, {"welcome"}, {.delay = 7 * day});
