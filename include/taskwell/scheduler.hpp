@@ -95,7 +95,7 @@ class Scheduler {
   /// The conditions in `options` hold back its first steps, and its owner is every step's.
   Job<void> enqueue(const Workflow& workflow, const JobOptions& options = {}, const Idempotency& once = {});
   /// Throws InvalidArgument when no node has declared the kind, or this node's handler cannot read `args`,
-  /// or a field looks like a misspelling of one in the kind's example.
+  /// or would ignore a field that looks like a misspelling of another.
   void validate(std::string_view kind, const Json& args) const;
 
   // Work that is not a job

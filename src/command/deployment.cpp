@@ -122,7 +122,7 @@ void Deployment::declare_workflow(const JobDefinition& job) {
     const Json args = with_defaults(job.args, given);
     Workflow workflow{job.name};
     for (const StepDefinition& step : job.steps) {
-      workflow.step(step.name, AnyKind{step.kind.name}, args, step.after);
+      workflow.step(step.name, AnyKind{step.kind.name}, args, step.after, {.priority = step.kind.priority});
     }
     return workflow;
   };

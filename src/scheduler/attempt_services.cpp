@@ -106,7 +106,7 @@ void Attempt::add_child(std::string_view kind, std::string args, const ChildOpti
 }
 
 void Attempt::expand(std::vector<detail::Step> steps) {
-  std::vector<model::NewJob> jobs = engine_.intake.steps(steps);
+  std::vector<model::NewJob> jobs = engine_.intake.steps(steps, job_.job.spec->options);
   const std::scoped_lock lock{mutex_};
   output().details.children = std::move(jobs);
   output().expanded = true;

@@ -50,13 +50,13 @@ std::vector<model::NewJob> Intake::jobs(const model::SpecPtr& spec, std::vector<
   return jobs;
 }
 
-std::vector<model::NewJob> Intake::steps(const std::vector<detail::Step>& steps) {
+std::vector<model::NewJob> Intake::steps(const std::vector<detail::Step>& steps, const JobOptions& workflow) {
   std::vector<model::NewJob> jobs = model::plan_workflow(steps);
   for (model::NewJob& job : jobs) {
     check(*job.spec);
     model::check_size("the arguments", job.args.size(), engine_.options.max_payload);
     job.gated = gated(*job.spec);
-    if (priority_of(*job.spec) != job.spec->options.priority)
+    if (workflow.priority == 0 && priority_of(*job.spec) != job.spec->options.priority)
       job.spec = spec(job.spec->kind, job.spec->options);
   }
   return jobs;

@@ -27,7 +27,8 @@ class Intake {
   [[nodiscard]] model::NewJob job(model::SpecPtr spec, std::string args) const;
   [[nodiscard]] std::vector<model::NewJob> jobs(const model::SpecPtr& spec,
                                                 std::vector<std::string> args) const;
-  [[nodiscard]] std::vector<model::NewJob> steps(const std::vector<detail::Step>& steps);
+  [[nodiscard]] std::vector<model::NewJob> steps(const std::vector<detail::Step>& steps,
+                                                 const JobOptions& workflow);
   [[nodiscard]] model::Event event(std::string_view name, std::string payload) const;
 
   /// Some node, or this process, must have declared it.

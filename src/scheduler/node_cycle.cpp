@@ -170,7 +170,7 @@ void Node::follow_time(store::Transaction& tx) {
     reread_triggers_at_ = now + 1min;
   }
   if (!offset_ || staged_.offset < *offset_ - 5s) {
-    store::follow_clock_back(tx, scope_);
+    store::follow_clock_back(tx, scope_, offset_.has_value());
     store::settle(tx);
   }
   if (const auto due = store::do_what_is_due(tx, scope_)) {

@@ -230,7 +230,7 @@ Job<void> Scheduler::enqueue(const Workflow& workflow, const JobOptions& options
   JobOptions named = options;
   if (named.name.empty()) named.name = workflow.name();
   const model::NewJob head{engine_->intake.spec("workflow", named, JobRole::workflow), "{}"};
-  const std::vector<model::NewJob> steps = engine_->intake.steps(workflow.steps());
+  const std::vector<model::NewJob> steps = engine_->intake.steps(workflow.steps(), options);
   const model::Ids ids = engine_->write(
       [&](Transaction& tx) {
         return store::once(tx, once, [&] { return model::Ids{store::add_workflow(tx, head, steps)}; });
@@ -244,15 +244,15 @@ void Scheduler::validate(std::string_view kind, const Json& args) const {
   const node::HandlerPtr handler = engine_->catalog.handler(kind);
   if (!handler) return;
   const std::string invalid = "invalid arguments for " + in_quotes(kind) + ": ";
-  const Json example = detail::read_json(handler->example);
-  const std::string misspelling = node::misspelt_field(args, example);
+  std::string mistake;
   try {
-    handler->check(detail::encode(args));
+    mistake = node::misspelt_field(args, detail::read_json(handler->check(detail::encode(args))));
   } catch (const detail::BadPayload& bad) {
-    if (misspelling.empty())
-      throw InvalidArgument{invalid + bad.message + node::mistyped_field(args, example)};
+    const Json example = detail::read_json(handler->example);
+    mistake = node::misspelt_field(args, example);
+    if (mistake.empty()) mistake = bad.message + node::mistyped_field(args, example);
   }
-  if (!misspelling.empty()) throw InvalidArgument{invalid + misspelling};
+  if (!mistake.empty()) throw InvalidArgument{invalid + mistake};
 }
 
 Tracker Scheduler::track(const std::string& name, const TrackOptions& options) {

@@ -4,7 +4,7 @@
 
 #include <taskwell/jobs/kind.hpp>
 
-// Mistakes in arguments that a person typed, found by comparing them with their kind's example.
+// Mistakes in arguments that a person typed, found by comparing them with a right example.
 // Each function gives empty text when it finds none.
 
 namespace taskwell::node {

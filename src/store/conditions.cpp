@@ -102,8 +102,11 @@ Ids run_now(Transaction& tx, const Ids& ids) {
   return changed;
 }
 
-void follow_clock_back(Transaction& tx, TriggerScope& scope) {
+void follow_clock_back(Transaction& tx, TriggerScope& scope, bool seen) {
   rewind_triggers(tx, scope);
+  if (!seen &&
+      tx.number("SELECT 1 FROM @setting WHERE name = 'trusted_time' AND value > $1", {tx.now()}) != 0)
+    return;
   if (tx.number("SELECT 1 FROM @wait WHERE since > $1 AND since <> 0 LIMIT 1", {tx.now()}) == 0) return;
   change_waiters(tx,
                  R"(UPDATE @wait SET due = CASE WHEN due = 0 THEN 0 ELSE due - (since - $1) END, since = $1

@@ -16,7 +16,7 @@ using model::OverlapStep;
 
 constexpr std::int64_t history_kept = 50;
 /// A caught-up run waits for this many before it, so that cancelling one does not let two overlap.
-constexpr std::size_t runs_awaited = 100;
+constexpr std::size_t runs_awaited = 10;
 constexpr int triggers_at_once = 2500;
 
 /// Collects the firings of some triggers, and writes them together.
@@ -118,7 +118,10 @@ class Firings {
           "INSERT INTO @unique_key (name) SELECT * FROM {rows name} WHERE true ON CONFLICT DO NOTHING", keys);
     };
     if (!any_key_busy_) any_key_busy_ = busy(triggers);
-    return *any_key_busy_ && busy({&trigger, 1});
+    if (!*any_key_busy_) return false;
+    const auto [answer, is_new] = key_busy_.try_emplace(&trigger);
+    if (is_new) answer->second = busy({&trigger, 1});
+    return answer->second;
   }
 
   Ids unfinished_jobs(const Trigger& trigger) {
@@ -141,6 +144,7 @@ class Firings {
 
   Transaction& tx_;
   std::optional<bool> any_key_busy_;
+  std::map<const Trigger*, bool> key_busy_;
   std::vector<std::pair<Trigger*, Firing>> entries_;
   std::vector<model::NewJob> jobs_;
   std::vector<std::size_t> job_entries_;

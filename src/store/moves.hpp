@@ -90,6 +90,9 @@ void add_ties(Transaction& tx, std::span<const model::Ref> jobs);
 /// Frees the concurrency slots of those that have one.
 void free_slots(Transaction& tx, std::span<const model::Ref> jobs);
 
+/// Deletes the records and logs of these rows of (job, run).
+void forget_old_runs(Transaction& tx, const Rows& runs);
+
 struct Ending {
   model::Ref job;
   JobState from = JobState::queued;

@@ -87,8 +87,9 @@ void withdraw_trigger(Transaction& tx, std::string_view name, Id node);
 
 /// Releases waiting jobs, ends expired ones and fires triggers. Returns when to call it again.
 std::optional<Instant> do_what_is_due(Transaction& tx, TriggerScope& scope);
-/// Mends the triggers and the relative delays that were set while the clock was ahead.
-void follow_clock_back(Transaction& tx, TriggerScope& scope);
+/// Mends the triggers and the relative delays that were set while the clock was ahead. `seen` says that
+/// this node saw it go back; one that has just started may itself have the wrong time.
+void follow_clock_back(Transaction& tx, TriggerScope& scope, bool seen);
 
 // A node's cycle
 

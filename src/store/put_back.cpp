@@ -5,6 +5,11 @@
 
 namespace taskwell::store {
 
+void forget_old_runs(Transaction& tx, const Rows& runs) {
+  tx.send("DELETE FROM @attempt WHERE (id, run) IN (SELECT b.id, b.run FROM {rows id, run})", runs);
+  tx.send("DELETE FROM @log WHERE (id, run) IN (SELECT b.id, b.run FROM {rows id, run})", runs);
+}
+
 void PutBack::remember(Id job, const model::History& history, const AttemptInfo& run) {
   attempts_.add(job, history.runs, run.number, run.node, run.started_at, run.finished_at, run.state,
                 run.reason, std::string{run.error});
@@ -26,8 +31,7 @@ void PutBack::write(Transaction& tx) {
   tx.send(R"(INSERT INTO @attempt (id, run, attempt, node, started, finished, state, reason, error)
              SELECT * FROM {rows id, run, attempt, node, started, finished, state, reason, error})",
           attempts_);
-  tx.send("DELETE FROM @attempt WHERE (id, run) IN (SELECT b.id, b.run FROM {rows id, run})", forgotten_);
-  tx.send("DELETE FROM @log WHERE (id, run) IN (SELECT b.id, b.run FROM {rows id, run})", forgotten_);
+  forget_old_runs(tx, forgotten_);
   tx.send(R"(INSERT INTO @memo (id, runs, used, failures, crashes, strikes, error)
              SELECT * FROM {rows id, runs, used, failures, crashes, strikes, error} WHERE true
              ON CONFLICT (id) DO UPDATE SET runs = excluded.runs, used = excluded.used, failures = excluded.failures,

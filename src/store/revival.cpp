@@ -6,6 +6,7 @@
 
 #include <taskwell/text.hpp>
 
+#include "model/limits.hpp"
 #include "store/moves.hpp"
 
 namespace taskwell::store {
@@ -63,23 +64,41 @@ class Revival {
   void read_edges() {
     Rows ids;
     for (const auto& [id, job] : jobs_) ids.add(id);
-    tx_.query(R"(SELECT e.prerequisite, e.dependant, e.status > 1, j.workflow
-                 FROM {rows id} CROSS JOIN @edge e LEFT JOIN @job j ON j.id = e.prerequisite WHERE e.dependant = b.id)",
+    tx_.query(
+        R"(SELECT e.prerequisite, e.dependant, e.status > 1, j.workflow FROM {rows id} CROSS JOIN @job j CROSS JOIN @edge e
+                 WHERE j.id = b.id AND e.prerequisite = b.id)",
+        ids, {}, [&](Row& row) {
+          const Id before = row.next();
+          const auto dependant = jobs_.find(row.next());
+          if (dependant == jobs_.end()) return;
+          const bool rules_out = row.next<bool>();
+          jobs_.at(before).dependants.emplace_back(dependant->first, rules_out);
+          ++dependant->second.support;
+          if (row.next() == dependant->first) dependant->second.steps.push_back(before);
+        });
+    // A job may have very many prerequisites that rule it out, and one that stays is enough.
+    Ids several;
+    tx_.query(R"(SELECT b.id, (SELECT prerequisite FROM @edge WHERE dependant = b.id AND status > 1 LIMIT 1),
+                        (SELECT 1 FROM @edge WHERE dependant = b.id AND status > 1 LIMIT 1 OFFSET 1)
+                 FROM {rows id})",
               ids, {}, [&](Row& row) {
-                const Id before = row.next();
                 const Id id = row.next();
-                const bool rules_out = row.next<bool>();
-                const auto prerequisite = jobs_.find(before);
-                if (prerequisite == jobs_.end()) {
-                  if (!rules_out) return;
-                  return refuse(id, fmt::format("job {} cannot run, because of how its prerequisite, job {}, "
-                                                "ended; retry that one",
-                                                id, before));
-                }
-                prerequisite->second.dependants.emplace_back(id, rules_out);
-                ++jobs_.at(id).support;
-                if (row.next() == id) jobs_.at(id).steps.push_back(before);
+                check_prerequisite(id, row.next());
+                if (row.next<bool>()) several.push_back(id);
               });
+    for (const Id id : several) {
+      tx_.send("SELECT prerequisite FROM @edge WHERE dependant = $1 AND status > 1 LIMIT $2",
+               {id, jobs_.at(id).support + 1}, [this, id](Row& row) { check_prerequisite(id, row.next()); });
+    }
+    tx_.wait();
+  }
+
+  /// `before`, unless it is 0, rules out the job `id`.
+  void check_prerequisite(Id id, Id before) {
+    if (before == 0 || jobs_.contains(before) || !refusal(id).empty()) return;
+    refuse(id,
+           fmt::format("job {} cannot run, because of how its prerequisite, job {}, ended; retry that one",
+                       id, before));
   }
 
   void check_keys() {
@@ -154,11 +173,14 @@ void restore(Transaction& tx, std::span<const Located> jobs) {
   Rows keys;
   Rows slots;
   Rows expiries;
+  Rows old_runs;
   for (const Located& found : jobs) {
     const auto& [id, spec] = found.job;
     const JobOptions& options = spec->options;
     ids.add(id);
     refs.push_back(found.job);
+    if (found.history.runs >= model::max_runs_kept)
+      old_runs.add(id, found.history.runs + 1 - model::max_runs_kept);
     tx.moved(found.job, found.state, JobState::waiting);
     if (!options.unique_key.empty()) keys.add(key_name(options), id);
     if (spec->role == JobRole::workflow && !options.concurrency_key.empty()) slots.add(slot_tie(options), id);
@@ -177,6 +199,7 @@ void restore(Transaction& tx, std::span<const Located> jobs) {
              ON CONFLICT (id) DO UPDATE SET runs = CASE WHEN excluded.runs = 0 THEN m.runs ELSE excluded.runs END,
                used = excluded.used, failures = 0, strikes = 0, error = '')",
           ids);
+  forget_old_runs(tx, old_runs);
   tx.send("DELETE FROM @outcome WHERE id IN {ids}", ids);
   tx.send("UPDATE @edge SET status = 1 WHERE prerequisite IN {ids}", ids);
   tx.send("INSERT INTO @expiry (id, at) SELECT * FROM {rows id, at}", expiries);
@@ -184,13 +207,15 @@ void restore(Transaction& tx, std::span<const Located> jobs) {
   push_waiting(tx, waits_of(tx, jobs));
 }
 
-/// The jobs to run again for `job`: itself, or a workflow's steps that ended badly of their own accord.
+/// The jobs to run again for `job`: itself, or a workflow's steps that ended badly, but not for another step.
 void add_roots(Transaction& tx, const Located& job, bool strict, Ids& roots) {
   const Id id = job.job.id;
   if (job.job.spec->role == JobRole::workflow) {
     const Ids steps =
         tx.ids(R"(SELECT j.id FROM @job j CROSS JOIN @outcome o WHERE j.workflow = $1 AND j.workflow <> 0
-                                  AND o.id = j.id AND o.state <> 3 AND o.reason NOT IN ($2, $3))",
+                                  AND o.id = j.id AND o.state <> 3 AND o.reason <> $3 AND (o.reason <> $2 OR NOT EXISTS (
+                                    SELECT 1 FROM @edge e CROSS JOIN @job p
+                                    WHERE e.dependant = j.id AND e.status > 1 AND p.id = e.prerequisite AND p.workflow + 0 = $1)))",
                {id, Reason::prerequisite, Reason::not_needed});
     for (const Located& step : locate(tx, steps)) add_roots(tx, step, strict, roots);
   } else if (job.state != JobState::failed && job.state != JobState::cancelled) {

@@ -32,6 +32,8 @@ TEST_F(Combination, AKindsPriorityIsItsJobsDefault) {
   EXPECT_EQ(add("urgent", 1, {.priority = -1}).info().priority, -1);
   const JobId run = jobs().enqueue(Workflow{"w"}.step("a", AnyKind{"urgent"}, 1));
   EXPECT_EQ(jobs().get(step_of(run, "a")).priority, 7);
+  const JobId own = jobs().enqueue(Workflow{"w"}.step("a", AnyKind{"urgent"}, 1), {.priority = 2});
+  EXPECT_EQ(jobs().get(step_of(own, "a")).priority, 2);
   define({}, "urgent");
   EXPECT_EQ(jobs().get(jobs().run_trigger("t")).priority, 7);
   Node client{place, clock};
@@ -89,6 +91,7 @@ TEST_F(Combination, ARateHoldsAfterASiblingHadTheParentsSlots) {
 }
 
 TEST_F(Combination, ARetryDoesNotWaitAYearAfterTheClockWasPutRightDuringARestart) {
+  settle();
   jump(year);
   const JobId id = add("fail", 1, {.max_attempts = 2});
   settle();
@@ -97,6 +100,29 @@ TEST_F(Combination, ARetryDoesNotWaitAYearAfterTheClockWasPutRightDuringARestart
   restart();
   pass(1h);
   EXPECT_EQ(status(id), "failed: error") << waiting_for(jobs().get(id));
+}
+
+TEST_F(Combination, ADelayDoesNotEndEarlyAfterAStartWithASlowClock) {
+  const JobId id = add("echo", 1, {.delay = 30 * day});
+  settle();
+  node.reset();
+  clock->jump(-year);
+  restart();
+  settle();
+  jump(year);
+  EXPECT_EQ(status(id), "waiting");
+}
+
+TEST_F(Combination, ADependantComesBackWithTheLastOfItsFailedPrerequisites) {
+  const auto parts = std::vector<JobId>{add("flaky", "a"), add("flaky", "b"), add("flaky", "c")};
+  const JobId join = add("echo", 1, {.after = {parts[0], parts[1], parts[2]}});
+  settle();
+  broken = false;
+  for (const JobId part : parts) {
+    EXPECT_EQ(status(join), "cancelled: prerequisite");
+    jobs().retry(part);
+  }
+  EXPECT_EQ(status(join), "succeeded");
 }
 
 TEST_F(Combination, TheLogOfAJobThatSnoozesIsBounded) {

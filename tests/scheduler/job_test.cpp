@@ -9,6 +9,11 @@
 namespace taskwell::test {
 namespace {
 
+struct Printing {
+  int pages = 1;
+};
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Printing, pages)
+
 struct Sum {
   int a = 0;
   int b = 0;
@@ -112,8 +117,10 @@ TEST_F(Jobs, UnreadableArgumentsFailOneJobWithoutRetries) {
   EXPECT_EQ(result_of(good), 2);
   EXPECT_THROW(jobs().validate("sum", {{"a", -1}, {"b", 0}}), InvalidArgument);
   EXPECT_HAS(thrown<InvalidArgument>([&] { jobs().validate("sun", {}); }), R"(did you mean "sum")");
-  jobs().handle(AnyKind{"report"}, [](Context&, const Json& args) { return args; },
-                {.example = Json{{"pages", 1}}});
+  jobs().handle(AnyKind{"loose"}, [](Context&, const Json& args) { return args; },
+                {.example = Json{{"cc", 1}}});
+  EXPECT_NO_THROW(jobs().validate("loose", {{"bcc", 1}}));
+  jobs().handle(Kind<Printing>{"report"}, [](Context&, Printing) {});
   EXPECT_HAS(thrown<InvalidArgument>([&] { jobs().validate("report", {{"pagez", 3}}); }),
              R"(did you mean "pages")");
   EXPECT_NO_THROW(jobs().validate("report", {{"colour", true}}));

@@ -106,6 +106,19 @@ TEST_F(Combination, AWorkflowOverTheLimitIsRefused) {
   EXPECT_HAS(thrown<LimitExceeded>([&] { jobs().enqueue(plan); }), "120000");
 }
 
+TEST_F(Combination, AWorkflowThatCouldNotFollowItsPrerequisiteCanBeRetriedLater) {
+  const JobId cause = add("flaky", "x");
+  const JobId run = jobs().enqueue(Workflow{"w"}.step("a", echo, 1), {.after = {cause}, .unique_key = "k"});
+  ASSERT_EQ(status(run), "cancelled: prerequisite");
+  EXPECT_THROW(jobs().retry(run), Conflict);
+  add("sleep", 60, {.unique_key = "k"});
+  broken = false;
+  jobs().retry(cause);
+  pass(2min);
+  EXPECT_TRUE(jobs().retry(run));
+  EXPECT_EQ(status(run), "succeeded");
+}
+
 TEST_F(Combination, RunNowLeavesTheDelayOfALaterStep) {
   Workflow plan{"w"};
   plan.step("welcome", echo, 1).step("reminder", echo, 2, {"welcome"}, {.delay = 7 * day});

@@ -51,7 +51,8 @@ struct BadPayload {
 struct Handler {
   std::string kind;
   std::function<std::string(Context&, std::string_view args)> run;
-  std::function<void(std::string_view args)> check;
+  /// Throws for arguments that cannot be read. Gives them as their type writes them, if it can.
+  std::function<std::string(std::string_view args)> check;
   std::function<bool(std::string_view args)> ready;
   std::function<std::optional<Duration>(int, std::string_view)> retry;
   std::string pool;

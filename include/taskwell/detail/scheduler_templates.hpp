@@ -44,7 +44,11 @@ void Scheduler::handle(const Kind<Args, Result>& kind, F handler,
     });
   };
   detail::Handler erased{.kind = std::string{kind.name()},
-                         .check = [read](std::string_view text) { (void)read(text); },
+                         .check = [read](std::string_view text) -> std::string {
+                           [[maybe_unused]] const Args args = read(text);
+                           if constexpr (std::is_constructible_v<Json, const Args&>) return Json(args).dump();
+                           return {};
+                         },
                          .retry = std::move(options.retry),
                          .pool = std::move(options.pool.text),
                          .priority = options.priority,
