@@ -93,6 +93,7 @@ class Node final : public Rider {
     /// The store's time less the clock's monotonic time.
     Duration offset{};
     store::Orders orders;
+    std::vector<store::LaneHead> heads;
     std::vector<std::pair<AttemptPtr, Pool>> adopted;
     std::vector<std::pair<AttemptPtr, Attempt::Stored>> sampled;
     std::vector<AttemptPtr> claimed;

@@ -173,9 +173,10 @@ void Node::follow_time(store::Transaction& tx) {
     store::follow_clock_back(tx, scope_, offset_.has_value());
     store::settle(tx);
   }
-  if (const auto due = store::do_what_is_due(tx, scope_)) {
-    staged_.due_at = later(SteadyTime{due->time_since_epoch()}, -staged_.offset);
-  }
+  store::send_for_heads(tx, staged_.heads);
+  const auto [acted, next] = store::do_what_is_due(tx, scope_);
+  if (acted) store::send_for_heads(tx, staged_.heads);
+  if (next) staged_.due_at = later(SteadyTime{next->time_since_epoch()}, -staged_.offset);
 }
 
 void Node::claim(store::Transaction& tx) {
@@ -208,7 +209,7 @@ void Node::claim(store::Transaction& tx) {
             return loads_[pool].room(loads_.slots(pool), now);
           },
       .takes_suspect = suspects == 0};
-  store::Claim claim = store::claim_jobs(tx, demand, staged_.orders.pools);
+  store::Claim claim = store::claim_jobs(tx, staged_.heads, demand, staged_.orders.pools);
   staged_.again_in = claim.again_in;
   staged_.claimed.reserve(claim.jobs.size());
   for (model::Claimed& job : claim.jobs) {

@@ -126,8 +126,8 @@ class Claimer {
   Claimer(Transaction& tx, const Demand& demand, std::span<const model::PoolSettings> pools)
       : tx_(tx), demand_(demand), allowances_(tx, pools), takes_suspect_(demand.takes_suspect) {}
 
-  Claim run() {
-    auto pools = lanes_by_pool();
+  Claim run(const std::vector<LaneHead>& heads) {
+    auto pools = lanes_by_pool(heads);
     // Where pools share a cluster limit, priority goes first and then chance, so that a flood starves nobody.
     thread_local std::minstd_rand random{std::random_device{}()};
     std::shuffle(pools.begin(), pools.end(), random);
@@ -153,24 +153,15 @@ class Claimer {
 
   static bool by_head(const LaneReader& a, const LaneReader& b) { return a.head.order() < b.head.order(); }
 
-  std::vector<std::pair<std::string, Lanes>> lanes_by_pool() {
+  std::vector<std::pair<std::string, Lanes>> lanes_by_pool(const std::vector<LaneHead>& heads) {
     std::map<std::string, Lanes> pools;
-    tx_.query(R"(WITH RECURSIVE heads (last_id) AS (
-                   SELECT (SELECT last_id FROM @ready WHERE lane <> '' ORDER BY lane, rank, last_id LIMIT 1)
-                   UNION ALL
-                   SELECT (SELECT n.last_id FROM @ready n WHERE n.lane > r.lane AND n.lane <> ''
-                           ORDER BY n.lane, n.rank, n.last_id LIMIT 1)
-                   FROM heads CROSS JOIN @ready r WHERE r.last_id = heads.last_id)
-                 SELECT r.lane, r.first_id, r.last_id, r.rank FROM heads CROSS JOIN @ready r WHERE r.last_id = heads.last_id)",
-              {}, [&](Row& row) {
-                const std::string_view text = row.text();
-                const Lane lane = Lane::of(text);
-                if (lane.suspect && !takes_suspect_) return;
-                if (const auto pool = demand_.route(lane.kind, lane.pool)) {
-                  LaneReader& reader = pools[*pool].emplace_back(LaneReader{.lane = std::string{text}});
-                  row.read(reader.head.first, reader.head.last, reader.head.rank);
-                }
-              });
+    for (const LaneHead& head : heads) {
+      const Lane lane = Lane::of(head.lane);
+      if (lane.suspect && !takes_suspect_) continue;
+      if (const auto pool = demand_.route(lane.kind, lane.pool)) {
+        pools[*pool].push_back({.lane = head.lane, .head = {head.first, head.last, head.rank}});
+      }
+    }
     for (auto& [pool, lanes] : pools) std::sort(lanes.begin(), lanes.end(), by_head);
     return {std::make_move_iterator(pools.begin()), std::make_move_iterator(pools.end())};
   }
@@ -289,8 +280,25 @@ class Claimer {
 
 }  // namespace
 
-Claim claim_jobs(Transaction& tx, const Demand& demand, std::span<const model::PoolSettings> pools) {
-  return Claimer{tx, demand, pools}.run();
+void send_for_heads(Transaction& tx, std::vector<LaneHead>& heads) {
+  heads.clear();
+  tx.send(R"(WITH RECURSIVE heads (last_id) AS (
+             SELECT (SELECT last_id FROM @ready WHERE lane <> '' ORDER BY lane, rank, last_id LIMIT 1)
+             UNION ALL
+             SELECT (SELECT n.last_id FROM @ready n WHERE n.lane > r.lane AND n.lane <> ''
+                     ORDER BY n.lane, n.rank, n.last_id LIMIT 1)
+             FROM heads CROSS JOIN @ready r WHERE r.last_id = heads.last_id)
+           SELECT r.lane, r.first_id, r.last_id, r.rank FROM heads CROSS JOIN @ready r WHERE r.last_id = heads.last_id)",
+          {}, [&heads](Row& row) {
+            LaneHead& head = heads.emplace_back();
+            row.read(head.lane, head.first, head.last, head.rank);
+          });
+}
+
+Claim claim_jobs(Transaction& tx, const std::vector<LaneHead>& heads, const Demand& demand,
+                 std::span<const model::PoolSettings> pools) {
+  tx.wait();
+  return Claimer{tx, demand, pools}.run(heads);
 }
 
 bool renew_rate(Transaction& tx, const model::Claimed& job, std::span<const model::PoolSettings> pools) {

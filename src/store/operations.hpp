@@ -85,8 +85,13 @@ void withdraw_trigger(Transaction& tx, std::string_view name, Id node);
 
 // Time
 
-/// Releases waiting jobs, ends expired ones and fires triggers. Returns when to call it again.
-std::optional<Instant> do_what_is_due(Transaction& tx, TriggerScope& scope);
+struct Due {
+  bool acted = false;
+  /// When to look again.
+  std::optional<Instant> next;
+};
+/// Releases waiting jobs, ends expired ones and fires triggers.
+Due do_what_is_due(Transaction& tx, TriggerScope& scope);
 /// Mends the triggers and the relative delays that were set while the clock was ahead. `seen` says that
 /// this node saw it go back; one that has just started may itself have the wrong time.
 void follow_clock_back(Transaction& tx, TriggerScope& scope, bool seen);
@@ -131,7 +136,17 @@ struct Claim {
   /// When jobs that were locked or over a rate can be had.
   std::optional<Duration> again_in;
 };
-Claim claim_jobs(Transaction& tx, const Demand& demand, std::span<const model::PoolSettings> pools);
+/// The first run of queued jobs in a lane.
+struct LaneHead {
+  std::string lane;
+  Id first = 0;
+  Id last = 0;
+  std::int64_t rank = 0;
+};
+/// Apart from the claim, so that it can share a round trip.
+void send_for_heads(Transaction& tx, std::vector<LaneHead>& heads);
+Claim claim_jobs(Transaction& tx, const std::vector<LaneHead>& heads, const Demand& demand,
+                 std::span<const model::PoolSettings> pools);
 /// For a limited job that starts well after its claim: counts it against its rates now instead of then.
 /// False when they do not allow it now.
 bool renew_rate(Transaction& tx, const model::Claimed& job, std::span<const model::PoolSettings> pools);

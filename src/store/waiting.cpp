@@ -245,7 +245,7 @@ void settle(Transaction& tx) {
   tx.hint(Hint::work);
 }
 
-std::optional<Instant> do_what_is_due(Transaction& tx, TriggerScope& scope) {
+Due do_what_is_due(Transaction& tx, TriggerScope& scope) {
   for (bool first = true;; first = false) {
     std::optional<Instant> wake;
     std::optional<Instant> expiry;
@@ -260,7 +260,7 @@ std::optional<Instant> do_what_is_due(Transaction& tx, TriggerScope& scope) {
       if (time) next = std::min(next.value_or(*time), *time);
     }
     tx.effects.overdue = expiry && *expiry <= tx.now();
-    if (!first || !next || *next > tx.now()) return next;
+    if (!first || !next || *next > tx.now()) return {!first, next};
 
     tx.exclusive();
     if (expiry && *expiry <= tx.now()) {

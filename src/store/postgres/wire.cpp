@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <thread>
 
 #include <taskwell/text.hpp>
 
@@ -20,6 +21,8 @@ constexpr int binary = 1;
 /// Far more than a server needs to store them.
 constexpr Duration time_for_a_row = 50us;
 constexpr Duration time_for_a_byte = 200ns;
+/// Waking a sleeping thread can take as long as a nearby server needs to answer.
+constexpr Duration quick_reply = 400us;
 constexpr std::size_t large_message = std::size_t{1} << 20U;
 
 std::string first_line(std::string_view text) { return printable(text.substr(0, text.find('\n'))); }
@@ -124,16 +127,22 @@ void Wire::pump() {
   const int unsent = PQflush(connection_);
   if (unsent < 0) fail(PQerrorMessage(connection_));
   pollfd socket{PQsocket(connection_), static_cast<short>(unsent == 1 ? POLLIN | POLLOUT : POLLIN), 0};
-  const SteadyTime deadline = later(later(std::chrono::steady_clock::now(), timeout), allowance_);
+  const SteadyTime start = std::chrono::steady_clock::now();
+  const SteadyTime deadline = later(later(start, timeout), allowance_);
   // A flush may have read the very reply that is awaited.
   if (unsent == 0 && PQisBusy(connection_) == 0) return;
-  while (true) {
+  const SteadyTime awake_until = quick_replies_ > 0 && allowance_ < 1ms ? start + quick_reply : start;
+  while (std::chrono::steady_clock::now() < awake_until && ::poll(&socket, 1, 0) == 0)
+    std::this_thread::yield();
+  while (socket.revents == 0) {
     const Duration left = std::clamp<Duration>(deadline - std::chrono::steady_clock::now(), 0ms, 100ms);
     if (::poll(&socket, 1, static_cast<int>(std::chrono::ceil<std::chrono::milliseconds>(left).count())) > 0)
       break;
     if (left == 0ms || (abandon != nullptr && *abandon))
       fail("no answer within " + format_duration(std::chrono::ceil<std::chrono::milliseconds>(timeout)));
   }
+  quick_replies_ =
+      std::clamp(quick_replies_ + (std::chrono::steady_clock::now() - start < quick_reply ? 1 : -1), 0, 4);
   if (PQconsumeInput(connection_) != 1) fail(PQerrorMessage(connection_));
 }
 

@@ -81,6 +81,8 @@ class Wire {
   bool direct_ = false;
   bool broken_ = false;
   Duration allowance_{};
+  /// Above 0 while most replies come so soon that the next is better awaited without sleeping.
+  int quick_replies_ = 0;
   Parameters parameters_;
   /// By their shared SQL, and whether they have one row.
   std::map<std::pair<const char*, bool>, Statement> statements_;
