@@ -106,6 +106,7 @@ class Node final : public Rider {
   /// The first `applied` reports are in this transaction already.
   void report(store::Transaction& tx, std::size_t applied);
   void follow_time(store::Transaction& tx);
+  void do_what_is_due(store::Transaction& tx);
   void claim(store::Transaction& tx);
   void sample(store::Transaction& tx);
   void stage_start(store::Transaction& tx, const AttemptPtr& attempt, bool real);

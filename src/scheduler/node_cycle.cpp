@@ -40,6 +40,8 @@ void Node::before(store::Transaction& tx) {
   staged_.offset = tx.now().time_since_epoch();
   staged_.offset -= engine_.clock->steady().time_since_epoch();
   if (staged_.lost) return;
+  // Before any change of this transaction, as housekeeping would replace the last trusted time.
+  if (staged_.working) follow_time(tx);
   for (const auto& [node, beats] : dead) {
     store::remove_node(tx, node, beats);
     staged_.buried.push_back(node);
@@ -147,7 +149,7 @@ bool Node::commit_start(Attempt& attempt) {
 
 void Node::after(store::Transaction& tx) {
   if (staged_.node == 0 || staged_.lost) return;
-  if (staged_.working) follow_time(tx);
+  if (staged_.working) do_what_is_due(tx);
   if (tx.effects.new_orders) staged_.orders = store::read_orders(tx, staged_.node);
   if (staged_.working && !tx.effects.overdue) claim(tx);
   sample(tx);
@@ -173,6 +175,9 @@ void Node::follow_time(store::Transaction& tx) {
     store::follow_clock_back(tx, scope_, offset_.has_value());
     store::settle(tx);
   }
+}
+
+void Node::do_what_is_due(store::Transaction& tx) {
   store::send_for_heads(tx, staged_.heads);
   const auto [acted, next] = store::do_what_is_due(tx, scope_);
   if (acted) store::send_for_heads(tx, staged_.heads);
