@@ -35,4 +35,11 @@ bool PruneRule::reaches(Instant created_at) const {
          (excess_ > 0 && created_at <= spared_from_);
 }
 
+void PruneWindow::record(std::int64_t succeeded, std::size_t pruned) {
+  const bool busy = pruned >= static_cast<std::size_t>(size_) / 2;
+  const bool losing = busy && succeeded_ != 0 && succeeded >= succeeded_;
+  size_ = std::clamp(losing ? 2 * size_ : size_ - size_ / 8, least, most);
+  succeeded_ = succeeded;
+}
+
 }  // namespace taskwell::model

@@ -35,4 +35,20 @@ class PruneRule {
   std::int64_t excess_;
 };
 
+/// How many finished jobs to look at in one transaction: few, so that other writers hardly wait, unless
+/// jobs finish faster than they are pruned.
+class PruneWindow {
+ public:
+  [[nodiscard]] int size() const { return size_; }
+  /// After a round that began with `succeeded` jobs kept, and deleted `pruned`.
+  void record(std::int64_t succeeded, std::size_t pruned);
+
+ private:
+  static constexpr int least = 5000;
+  static constexpr int most = 80'000;
+
+  int size_ = least;
+  std::int64_t succeeded_ = 0;
+};
+
 }  // namespace taskwell::model

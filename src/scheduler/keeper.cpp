@@ -117,12 +117,13 @@ std::size_t Keeper::prune() {
   const Instant trusted = trusted_time();
   Instant now;
   model::Id cursor = 0;
+  std::int64_t succeeded = 0;
   const model::Ids ids = engine_.read([&](Transaction& tx) {
     now = tx.now();
     cursor = prune_cursor_;
-    model::PruneRule rule{engine_.options.retention, std::min(trusted, now), now,
-                          store::read_counts(tx).succeeded};
-    return store::find_prunable(tx, rule, cursor);
+    succeeded = store::read_counts(tx).succeeded;
+    model::PruneRule rule{engine_.options.retention, std::min(trusted, now), now, succeeded};
+    return store::find_prunable(tx, rule, window_.size(), cursor);
   });
   prune_cursor_ = cursor;
   if (ids.empty()) return 0;
@@ -130,6 +131,7 @@ std::size_t Keeper::prune() {
   const std::size_t count =
       engine_.write([&](Transaction& tx) { return store::prune_jobs(tx, ids, now, with_files); });
   OutputFiles::remove(engine_.options.files, with_files);
+  window_.record(succeeded, count);
   return count;
 }
 

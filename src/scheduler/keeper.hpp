@@ -8,6 +8,7 @@
 
 #include "base/waker.hpp"
 #include "model/job.hpp"
+#include "model/retention.hpp"
 
 namespace taskwell::detail {
 class Engine;
@@ -42,6 +43,7 @@ class Keeper {
   std::mutex mutex_;
   std::map<std::string, model::Id> gate_cursors_;
   model::Id prune_cursor_ = 0;
+  model::PruneWindow window_;
   Instant trusted_;
   std::optional<SteadyTime> trusted_at_;
 

@@ -14,7 +14,6 @@ namespace taskwell::store {
 namespace {
 
 constexpr int entries_listed = 100;
-constexpr int prune_window = 5000;
 
 RowHandler edges_into(std::vector<JobEdge>& edges) {
   return [&edges](Row& row) {
@@ -184,22 +183,22 @@ std::vector<std::pair<Id, std::string>> read_gated(Transaction& tx, std::string_
   return jobs;
 }
 
-Ids find_prunable(Transaction& tx, model::PruneRule& rule, Id& cursor) {
+Ids find_prunable(Transaction& tx, model::PruneRule& rule, int window, Id& cursor) {
   // Ids follow the order of creation, and no job ends before it is created.
   const Instant created{Duration{tx.number(
       "SELECT created FROM @job WHERE id = (SELECT min(id) FROM @outcome WHERE id > $1)", {cursor})}};
   Ids taken;
   int seen = 0;
   if (rule.reaches(created)) {
-    tx.query("SELECT id, state, finished FROM @outcome WHERE id > $1 ORDER BY id LIMIT $2",
-             {cursor, prune_window}, [&](Row& row) {
+    tx.query("SELECT id, state, finished FROM @outcome WHERE id > $1 ORDER BY id LIMIT $2", {cursor, window},
+             [&](Row& row) {
                ++seen;
                row.read(cursor);
                const auto state = row.next<JobState>();
                if (rule.take(state, row.next<Instant>())) taken.push_back(cursor);
              });
   }
-  if (seen < prune_window) cursor = 0;
+  if (seen < window) cursor = 0;
   return taken;
 }
 

@@ -48,7 +48,7 @@ struct Outcome {
 
 /// Looks at a window of finished jobs from `cursor` on, and returns those that `rule` takes. `cursor`
 /// becomes 0 when nothing further can be taken.
-[[nodiscard]] Ids find_prunable(Transaction& tx, model::PruneRule& rule, Id& cursor);
+[[nodiscard]] Ids find_prunable(Transaction& tx, model::PruneRule& rule, int window, Id& cursor);
 
 /// The counts of the jobs of one kind that name one pool, or none.
 struct Tally {

@@ -177,6 +177,24 @@ TEST(Policy, ALogOfAnyBytesStaysValidAndWithinItsLimit) {
   }
 }
 
+TEST(Policy, PruningTakesBiggerBitesOnlyWhileItFallsBehind) {
+  PruneWindow window;
+  std::int64_t kept = 1'000'000;
+  const auto rounds = [&](int count, int finishing) {
+    for (int round = 0; round < count; ++round) {
+      const int pruned = window.size();
+      window.record(kept, static_cast<std::size_t>(pruned));
+      kept += finishing - pruned;
+    }
+  };
+  rounds(10, 0);
+  EXPECT_EQ(window.size(), 5000);
+  rounds(20, 15'000);
+  EXPECT_LT(kept, 950'000);
+  rounds(20, 0);
+  EXPECT_EQ(window.size(), 5000);
+}
+
 TEST(Policy, IdsAreWrittenAsRuns) {
   for (const auto& [ids, text] : std::vector<std::pair<Ids, std::string>>{
            {{}, ""}, {{7}, "7"}, {{1, 2, 3, 5, 7, 8}, "1-3,5,7-8"}, {{1LL << 62}, "4611686018427387904"}}) {
