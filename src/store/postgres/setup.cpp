@@ -101,8 +101,12 @@ std::string storage_settings() {
         "autovacuum_vacuum_cost_delay = 0);",
         table);
   }
-  for (const char* table : {"job", "outcome"})
-    script += fmt::format("ALTER TABLE @{} SET (autovacuum_vacuum_scale_factor = 0.05);", table);
+  // A throttled vacuum clears history more slowly than a busy node prunes it.
+  for (const char* table : {"job", "outcome", "edge", "memo", "attempt", "log"}) {
+    script += fmt::format(
+        "ALTER TABLE @{} SET (autovacuum_vacuum_scale_factor = 0.05, autovacuum_vacuum_cost_delay = 0);",
+        table);
+  }
   return script;
 }
 

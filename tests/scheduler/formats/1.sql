@@ -150,7 +150,7 @@ BEGIN
   INSERT INTO "format_1".tally AS t (shard, kind, pool, waiting, queued)
   VALUES (pg_backend_pid(), enqueue.kind, enqueue.pool, (due > created IS TRUE)::int, (due > created IS NOT TRUE)::int)
   ON CONFLICT (kind, pool, shard) DO UPDATE SET waiting = t.waiting + excluded.waiting, queued = t.queued + excluded.queued;
-  PERFORM pg_notify('taskwell_4290154081109759265_work', '');
+  PERFORM pg_notify('taskwell_8883857208581236850_work', '');
   RETURN id;
 END $$;
 SET default_tablespace = '';
@@ -165,7 +165,8 @@ CREATE TABLE format_1.attempt (
     state bigint DEFAULT 0 NOT NULL,
     reason bigint DEFAULT 0 NOT NULL,
     error text DEFAULT ''::text NOT NULL COLLATE pg_catalog."C"
-);
+)
+WITH (autovacuum_vacuum_scale_factor='0.05', autovacuum_vacuum_cost_delay='0');
 CREATE TABLE format_1.claim (
     node bigint NOT NULL,
     ids text DEFAULT ''::text NOT NULL COLLATE pg_catalog."C"
@@ -180,7 +181,8 @@ CREATE TABLE format_1.edge (
     dependant bigint DEFAULT 0 NOT NULL,
     needs bigint DEFAULT 0 NOT NULL,
     status bigint DEFAULT 0 NOT NULL
-);
+)
+WITH (autovacuum_vacuum_scale_factor='0.05', autovacuum_vacuum_cost_delay='0');
 CREATE TABLE format_1.expiry (
     id bigint NOT NULL,
     at bigint DEFAULT 0 NOT NULL
@@ -215,7 +217,7 @@ CREATE TABLE format_1.job (
     spec text DEFAULT ''::text NOT NULL COLLATE pg_catalog."C",
     args text DEFAULT ''::text NOT NULL COLLATE pg_catalog."C"
 )
-WITH (autovacuum_vacuum_scale_factor='0.05');
+WITH (autovacuum_vacuum_scale_factor='0.05', autovacuum_vacuum_cost_delay='0');
 CREATE SEQUENCE format_1.job_id
     START WITH 1
     INCREMENT BY 1
@@ -235,7 +237,8 @@ CREATE TABLE format_1.log (
     size bigint DEFAULT 0 NOT NULL,
     head text DEFAULT ''::text NOT NULL COLLATE pg_catalog."C",
     tail text DEFAULT ''::text NOT NULL COLLATE pg_catalog."C"
-);
+)
+WITH (autovacuum_vacuum_scale_factor='0.05', autovacuum_vacuum_cost_delay='0');
 CREATE TABLE format_1.memo (
     id bigint NOT NULL,
     runs bigint DEFAULT 0 NOT NULL,
@@ -249,7 +252,8 @@ CREATE TABLE format_1.memo (
     event text DEFAULT ''::text NOT NULL COLLATE pg_catalog."C",
     payload text DEFAULT ''::text NOT NULL COLLATE pg_catalog."C",
     checkpoint text DEFAULT ''::text NOT NULL COLLATE pg_catalog."C"
-);
+)
+WITH (autovacuum_vacuum_scale_factor='0.05', autovacuum_vacuum_cost_delay='0');
 CREATE TABLE format_1.node (
     id bigint NOT NULL,
     pid bigint DEFAULT 0 NOT NULL,
@@ -277,7 +281,7 @@ CREATE TABLE format_1.outcome (
     value text DEFAULT ''::text NOT NULL COLLATE pg_catalog."C",
     result text DEFAULT ''::text NOT NULL COLLATE pg_catalog."C"
 )
-WITH (autovacuum_vacuum_scale_factor='0.05');
+WITH (autovacuum_vacuum_scale_factor='0.05', autovacuum_vacuum_cost_delay='0');
 CREATE TABLE format_1.payload (
     id bigint NOT NULL,
     body text DEFAULT ''::text NOT NULL COLLATE pg_catalog."C"
@@ -407,7 +411,7 @@ CREATE TABLE format_1.writer (
 )
 WITH (fillfactor='30', autovacuum_vacuum_scale_factor='0.01', autovacuum_vacuum_threshold='500', autovacuum_vacuum_cost_delay='0');
 COPY format_1.attempt (id, run, attempt, node, started, finished, state, reason, error) FROM stdin;
-6	1	1	1	1893456000000000000	1893456000000000000	4	1	not yet
+5	1	1	1	1893456000000000000	1893456000000000000	4	1	not yet
 \.
 COPY format_1.claim (node, ids) FROM stdin;
 1	4
@@ -423,14 +427,14 @@ ksleep	1
 COPY format_1.edge (prerequisite, dependant, needs, status) FROM stdin;
 4	7	0	1
 1	7	0	0
-19	20	0	1
-19	17	2	1
-20	17	2	1
-18	17	2	0
-18	19	0	0
+20	21	0	1
+20	18	2	1
+21	18	2	1
+19	18	2	0
+19	20	0	0
 \.
 COPY format_1.expiry (id, at) FROM stdin;
-9	1893628800000000000
+10	1893628800000000000
 \.
 COPY format_1.firing (trigger_name, number, outcome, scheduled, at, count, job) FROM stdin;
 \.
@@ -442,17 +446,17 @@ COPY format_1.job (id, created, priority, role, workflow, parent, kind, pool, na
 2	1893456000000000000	0	0	0	0	fail							null
 3	1893456000000000000	0	0	0	0	echo						{"delay":3600000000000}	null
 4	1893456000000000000	0	0	0	0	long							null
-6	1893456000000000000	0	0	0	0	flaky						{"backoff":{"cap":3600000000000,"factor":2.0,"first":1800000000000,"jitter":0.2},"max_attempts":2}	null
+5	1893456000000000000	0	0	0	0	flaky						{"backoff":{"cap":3600000000000,"factor":2.0,"first":1800000000000,"jitter":0.2},"max_attempts":2}	null
 7	1893456000000000000	0	0	0	0	reader							null
-8	1893456000000000000	0	0	0	0	echo				order-2		{"at":1893463200000000000,"unique_key":"order-2"}	7
-9	1893456000000000000	0	0	0	0	echo						{"deadline":1893628800000000000,"event":"go"}	8
-11	1893456000000000000	0	0	0	0	echo						{"concurrency_key":"one","flag":"open"}	9
-12	1893456000000000000	5	0	0	0	unknown							10
-17	1893456000000000000	0	1	0	0	workflow		flow					{}
-18	1893456000000000000	0	0	17	0	echo		first					12
-19	1893456000000000000	0	0	17	0	echo		second				{"delay":3600000000000}	13
-20	1893456000000000000	0	0	17	0	reader		third					null
-22	1893456000000000000	0	0	0	0	echo							15
+9	1893456000000000000	0	0	0	0	echo				order-2		{"at":1893463200000000000,"unique_key":"order-2"}	7
+10	1893456000000000000	0	0	0	0	echo						{"deadline":1893628800000000000,"event":"go"}	8
+12	1893456000000000000	0	0	0	0	echo						{"concurrency_key":"one","flag":"open"}	9
+13	1893456000000000000	5	0	0	0	unknown							10
+18	1893456000000000000	0	1	0	0	workflow		flow					{}
+19	1893456000000000000	0	0	18	0	echo		first					12
+20	1893456000000000000	0	0	18	0	echo		second				{"delay":3600000000000}	13
+21	1893456000000000000	0	0	18	0	reader		third					null
+23	1893456000000000000	0	0	0	0	echo							15
 \.
 COPY format_1.kind (name, priority, pool, description, example) FROM stdin;
 echo	0	jobs		null
@@ -466,18 +470,18 @@ COPY format_1.log (id, run, size, head, tail) FROM stdin;
 4	1	18	halfway, naïvely\n	
 \.
 COPY format_1.memo (id, runs, used, failures, crashes, strikes, heard, shared_payload, error, event, payload, checkpoint) FROM stdin;
-6	1	1	1	0	0	0	0	not yet			
+5	1	1	1	0	0	0	0	not yet			
 4	0	0	0	0	0	0	0				4
 \.
 COPY format_1.node (id, pid, started, lease, beats, beat_at, host, version) FROM stdin;
-1	28206	1893456000000000000	15000000000	1	1893456000000000000	vm	0.1.0
+1	17593	1893456000000000000	15000000000	1	1893456000000000000	vm	0.1.0
 \.
 COPY format_1.outcome (id, state, reason, attempt, run, node, started, finished, children, progress, error, files, value, result) FROM stdin;
-3	5	4	0	0	0	0	1893456000000000000	0					
 1	3	0	1	1	1	1893456000000000000	1893456000000000000	0					{"text":"żółć"}
 2	4	1	1	1	1	1893456000000000000	1893456000000000000	0		boom			
-18	3	0	1	1	1	1893456000000000000	1893456000000000000	0					12
-22	3	0	1	1	1	1893456000000000000	1893456000000000000	0					15
+3	5	4	0	0	0	0	1893456000000000000	0					
+19	3	0	1	1	1	1893456000000000000	1893456000000000000	0					12
+23	3	0	1	1	1	1893456000000000000	1893456000000000000	0					15
 \.
 COPY format_1.payload (id, body) FROM stdin;
 \.
@@ -488,10 +492,10 @@ jobs	32	1	0	0	20	0	1000000000
 COPY format_1.rate_use (pool, at, count) FROM stdin;
 \.
 COPY format_1.ready (last_id, first_id, rank, since, lane) FROM stdin;
-12	12	-5	1893456000000000000	unknown
+13	13	-5	1893456000000000000	unknown
 \.
 COPY format_1.receipt (name, created, fingerprint, ids) FROM stdin;
-request	1893456000000000000	same	22
+request	1893456000000000000	same	23
 \.
 COPY format_1.run (id, node, attempt, started, on_crash, pool, progress, value) FROM stdin;
 4	1	1	1893456000000000000	0	jobs	{"done":4,"heartbeat":1893456000000000000,"last_item":"row 4","percent":40.0,"total":10}	
@@ -508,42 +512,42 @@ event:go	listener
 COPY format_1.stop (id, reason) FROM stdin;
 \.
 COPY format_1.tally (kind, pool, shard, waiting, queued, running, succeeded, failed, cancelled, all_succeeded, all_failed, all_cancelled, attempts, waited, ran) FROM stdin;
-long		5021	0	0	1	0	0	0	0	0	0	0	0	0
-echo		5021	4	0	0	3	0	1	3	0	1	3	0	44
-fail		5021	0	0	0	0	1	0	0	1	0	1	0	56
-flaky		5021	1	0	0	0	0	0	0	0	0	1	0	37
-unknown		5021	0	1	0	0	0	0	0	0	0	0	0	0
-reader		5021	2	0	0	0	0	0	0	0	0	0	0	0
-workflow		5021	1	0	0	0	0	0	0	0	0	0	0	0
+echo		17607	4	0	0	3	0	1	3	0	1	3	0	53
+fail		17607	0	0	0	0	1	0	0	1	0	1	0	98
+flaky		17607	1	0	0	0	0	0	0	0	0	1	0	53
+long		17607	0	0	1	0	0	0	0	0	0	0	0	0
+unknown		17607	0	1	0	0	0	0	0	0	0	0	0	0
+reader		17607	2	0	0	0	0	0	0	0	0	0	0	0
+workflow		17607	1	0	0	0	0	0	0	0	0	0	0	0
 \.
 COPY format_1.taskwell (format, identity) FROM stdin;
-1	4290154081109759265
+1	8883857208581236850
 \.
 COPY format_1.tie (name, id) FROM stdin;
-fopen	11
+fopen	12
 \.
 COPY format_1.triggers (name, wake, paused, backlogged, bound, rests, defined, reached, next_at, rest_until, resumed, firings, lived, kind, schedule, options, args) FROM stdin;
 nightly	1893463200000000000	0	0	0	0	1893456000000000000	1893456000000000000	1893463200000000000	0	0	0		echo	0 3 * * * in Europe/Warsaw		16
 listener	0	1	0	0	0	1893456000000000000	0	0	0	0	0		echo		{"on_event":["go"]}	17
 \.
 COPY format_1.unique_key (name, id) FROM stdin;
-order-2	8
+order-2	9
 \.
 COPY format_1.wait (id, wake, due, since, rank, fresh, event, fire_on, flag, gate, slot) FROM stdin;
-6	1893457738161640426	1893457738161640426	1893456000000000000	0	0					
+5	1893457712227488235	1893457712227488235	1893456000000000000	0	0					
 7	0	0	0	0	0					
-8	1893463200000000000	1893463200000000000	0	0	0					
-9	0	0	0	0	0	go				
-11	0	0	0	0	0			open		
-17	0	0	0	0	0					
-19	1893459600000000000	1893459600000000000	1893456000000000000	0	0					
-20	0	0	0	0	0					
+9	1893463200000000000	1893463200000000000	0	0	0					
+10	0	0	0	0	0	go				
+12	0	0	0	0	0			open		
+18	0	0	0	0	0					
+20	1893459600000000000	1893459600000000000	1893456000000000000	0	0					
+21	0	0	0	0	0					
 \.
 COPY format_1.writer (id, commits, fenced, used) FROM stdin;
-5220132620908856855	1	f	2027-01-04 12:47:03.602265+00
-2250500354854425256	26	f	2027-01-04 12:47:03.619549+00
+1678614718456598231	1	f	2027-01-04 13:41:14.502672+00
+7578998470419685882	27	f	2027-01-04 13:41:14.524805+00
 \.
-SELECT pg_catalog.setval('format_1.job_id', 22, true);
+SELECT pg_catalog.setval('format_1.job_id', 23, true);
 ALTER TABLE ONLY format_1.attempt
     ADD CONSTRAINT attempt_pkey PRIMARY KEY (id, run);
 ALTER TABLE ONLY format_1.claim
