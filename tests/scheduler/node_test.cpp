@@ -125,7 +125,8 @@ TEST_F(Nodes, AFrozenOneLosesItsJobAndCannotWriteAfterwards) {
       checkpoint_refused = true;
     }
     ctx.sleep_for(1h);
-    stopped = ctx.stop_token().stop_requested();
+    // The token fires just after `should_stop` turns true, on the thread that asks.
+    stopped = eventually([token = ctx.stop_token()] { return token.stop_requested(); });
     ctx.add_child(AnyKind{"echo"}, "stale");
     ctx.complete();
     return "stale";
